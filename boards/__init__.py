@@ -1,0 +1,1 @@
+"""Boards and the bitstream flow."""

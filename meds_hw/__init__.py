@@ -1,0 +1,1 @@
+"""An open FPGA accelerator for the MEDS post-quantum signature."""

@@ -1,0 +1,1 @@
+"""Between words and field elements: sampling, packing and unpacking."""

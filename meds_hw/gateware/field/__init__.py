@@ -1,0 +1,1 @@
+"""Arithmetic modulo a prime that is chosen at run time."""

@@ -1,0 +1,1 @@
+"""Serial link and bus wrappers."""

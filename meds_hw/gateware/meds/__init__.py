@@ -1,0 +1,1 @@
+"""The MEDS core and the blocks that know the scheme."""

@@ -1,0 +1,1 @@
+"""A bit-exact NumPy model of MEDS."""
