@@ -1,4 +1,4 @@
-"""Seeded Hypothesis runs with no deadlines, and one worker per core for a run of the whole suite."""
+"""Seeded Hypothesis runs with no deadlines, and a worker per core for the whole suite."""
 
 import pytest
 from hypothesis import HealthCheck, settings

@@ -1,0 +1,124 @@
+"""Commands to bytes and bytes to responses, by the tables of `meds_hw.protocol`."""
+
+import errno
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain
+from typing import Protocol
+
+from meds_hw import protocol
+from meds_hw.host.errors import ProtocolError
+from meds_hw.params import ParameterSet
+from meds_hw.protocol import COMMANDS, WORD_BYTES, Field, Opcode, Status
+
+CHUNK_BYTES = 1 << 16
+
+
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes | None: ...
+
+
+Message = bytes | bytearray | memoryview | Readable
+"""A message in memory, or a binary file that is read from where it stands to its end."""
+
+
+@dataclass(frozen=True)
+class Response:
+    status: Status
+    cycles: int
+    fields: dict[Field, bytes]
+
+
+def _word(layout: dict[str, int], **values: int) -> bytes:
+    return protocol.to_word(layout, **values).to_bytes(WORD_BYTES, "little")
+
+
+def parse_word(layout: dict[str, int], word: bytes) -> dict[str, int]:
+    return protocol.from_word(layout, int.from_bytes(word, "little"))
+
+
+def _padded_size(size: int) -> int:
+    return protocol.words(size) * WORD_BYTES
+
+
+def _file_chunks(file: Readable) -> Iterator[bytes]:
+    while (chunk := file.read(CHUNK_BYTES)) != b"":
+        if chunk is None:
+            raise BlockingIOError(errno.EAGAIN, "the message's file must be in blocking mode")
+        if isinstance(chunk, str):
+            raise TypeError("the message's file must be opened in binary mode")
+        yield chunk
+
+
+def _chunks(message: Message) -> Iterator[bytes]:
+    if isinstance(message, bytes | bytearray | memoryview):
+        view = memoryview(message).cast("B")
+        return (bytes(view[at : at + CHUNK_BYTES]) for at in range(0, len(view), CHUNK_BYTES))
+    if not hasattr(message, "read"):
+        raise TypeError(f"a message is bytes or a binary file, not {type(message).__name__}")
+    return _file_chunks(message)
+
+
+def _with_tail(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """A message, and then what turns its leftover bytes into the tail word."""
+    leftover = 0
+    for chunk in chunks:
+        leftover = (leftover + len(chunk)) % WORD_BYTES
+        yield chunk
+    yield _word(protocol.TAIL, count=leftover)[leftover:]
+
+
+def encode_command(
+    opcode: Opcode,
+    params: ParameterSet | None = None,
+    fields: Mapping[Field, bytes] | None = None,
+    message: Message = b"",
+    *,
+    raw_seed: bool = False,
+) -> Iterator[bytes]:
+    """The command's packet in chunks. Fields are checked at once; the message is read lazily."""
+    takes = COMMANDS[opcode].takes
+    set_id = params.public_key_bytes if params else 0
+    packet = _word(protocol.HEADER, opcode=opcode, raw_seed=raw_seed, set=set_id)
+    for field in takes:
+        if field is not Field.MESSAGE:
+            if params is None or fields is None:
+                raise ValueError(f"{opcode.name} needs a parameter set and a {field.value}")
+            value, size = fields[field], field.size(params)
+            if len(value) != size:
+                raise ValueError(f"the {field.value} must be {size} bytes long, not {len(value)}")
+            packet += value + bytes(_padded_size(size) - size)
+    return chain([packet], _with_tail(_chunks(message)) if Field.MESSAGE in takes else ())
+
+
+def decode_response(opcode: Opcode, params: ParameterSet | None, packet: bytes) -> Response:
+    """Split a response into its fields, and refuse any packet that a core would not send."""
+
+    def malformed(reason: str) -> ProtocolError:
+        return ProtocolError(f"the response to {opcode.name} {reason}")
+
+    if not packet or len(packet) % WORD_BYTES:
+        raise malformed(f"is {len(packet)} bytes long, which is no whole packet")
+    body, word = packet[:-WORD_BYTES], parse_word(protocol.STATUS_WORD, packet[-WORD_BYTES:])
+    if word["status"] not in list(Status) or word["reserved"]:
+        raise malformed("does not end in a status word")
+    status = Status(word["status"])
+    if status is Status.INVALID and Field.RESPONSES not in COMMANDS[opcode].takes:
+        raise malformed("is a verdict on a signature")
+
+    fields, offset = {}, 0
+    for field in COMMANDS[opcode].gives if status is Status.OK else ():
+        size = len(body) if params is None or field is Field.INFO else field.size(params)
+        fields[field] = body[offset : offset + size]
+        offset += _padded_size(size)
+    if offset != len(body):
+        raise malformed(f"has {len(body)} bytes before its status, not {offset}")
+    return Response(status, word["cycles"], fields)
+
+
+def split_signature(params: ParameterSet, signature: bytes) -> dict[Field, bytes]:
+    fields, offset = {}, 0
+    for field in protocol.SIGNATURE:
+        fields[field] = signature[offset : offset + field.size(params)]
+        offset += field.size(params)
+    return fields
