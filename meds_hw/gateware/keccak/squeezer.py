@@ -1,0 +1,60 @@
+"""From the blocks that a sponge gives to words."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from meds_hw.gateware.keccak.permutation import block_signature
+from meds_hw.gateware.keccak.round import LANE
+from meds_hw.gateware.select import select
+
+
+class Squeezer(wiring.Component):
+    """Gives the lanes of each block of `i` to `o`, a word per clock.
+
+    With `words=None` it takes each block into a buffer, so that the next can be computed
+    meanwhile. Otherwise it gives the first `words` lanes of the first block, which it reads in
+    place and never takes. `clear` starts over from any state.
+    """
+
+    clear: Signal
+    i: Any
+    o: Any
+
+    def __init__(self, lanes: int, words: int | None) -> None:
+        self._words = words
+        super().__init__(
+            {"clear": In(1), "i": In(block_signature(lanes)), "o": Out(stream.Signature(LANE))}
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        spent = Signal(init=self._words is None)
+
+        if self._words is None:
+            lanes = [
+                Signal(LANE, name=f"lane{k}", reset_less=True) for k in range(len(self.i.lanes))
+            ]
+            available = ~spent
+            m.d.comb += self.i.ready.eq(spent)
+            # A spent buffer follows `i` in every cycle, which also erases it along with its source.
+            with m.If(spent):
+                m.d.sync += [lane.eq(port) for lane, port in zip(lanes, self.i.lanes, strict=True)]
+                m.d.sync += spent.eq(~self.i.valid)
+        else:
+            lanes = self.i.lanes[: self._words]
+            available = ~spent & self.i.valid
+
+        index = Signal(range(len(lanes)))
+        with m.If(~self.o.valid | self.o.ready):
+            m.d.sync += [self.o.payload.eq(select(index, lanes)), self.o.valid.eq(available)]
+            with m.If(available & (index == len(lanes) - 1)):
+                m.d.sync += [index.eq(0), spent.eq(1)]
+            with m.Elif(available):
+                m.d.sync += index.eq(index + 1)
+
+        with m.If(self.clear):
+            m.d.sync += [Cat(index, self.o.valid).eq(0), spent.eq(spent.init)]
+        return m
