@@ -1,1 +1,104 @@
-"""The command line."""
+"""The command line: one module per command, each with `add_parser(subparsers)` and `run(args)`.
+
+A command imports what is slow to load inside `run`, so that `--help` answers at once. It reports
+a failure by raising one of `EXPECTED_ERRORS`, with a message written for users.
+"""
+
+import argparse
+import io
+import logging
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+from importlib import import_module
+
+from meds_hw.host.errors import DeviceError
+
+COMMANDS = [
+    "info",
+    "wipe",
+]
+EXPECTED_ERRORS = (DeviceError, OSError, ValueError, RuntimeError)
+ERROR, INTERRUPTED = 2, 128 + signal.SIGINT
+
+DESCRIPTION = """\
+An open FPGA accelerator for the MEDS post-quantum signature. Commands run on a
+cycle-accurate simulation of the core, or with --port on a board.
+
+MEDS's parameter sets fall short of their nominal security levels: use them for
+research and evaluation, not to protect real data."""
+
+EPILOG = """\
+start here:
+  meds-hw kat           run NIST's known-answer tests on all six parameter sets
+  meds-hw sign --help   every command explains itself, with examples
+
+exit status: 0 success, 1 an invalid signature or a failed test, 2 any other error"""
+
+
+class _Parser(argparse.ArgumentParser):
+    """Keeps the line breaks of descriptions and examples."""
+
+    def _get_formatter(self) -> argparse.HelpFormatter:
+        return argparse.RawDescriptionHelpFormatter(self.prog)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="meds-hw", description=DESCRIPTION, epilog=EPILOG)
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command")
+    for name in COMMANDS:
+        module = import_module(f"{__name__}.{name}")
+        module.add_parser(subparsers)
+        subparsers.choices[name].set_defaults(run=module.run)
+    return parser
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror if error.filename is None else f"{error.filename}: {error.strerror}"
+    return str(error)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    parser = build_parser()
+    args = parser.parse_args(argv)
+    if args.command is None:
+        parser.print_help(sys.stderr)
+        return ERROR
+
+    log, to_stderr = logging.getLogger("meds_hw"), logging.StreamHandler()
+    log.setLevel(logging.INFO)
+    log.addHandler(to_stderr)
+    try:
+        status = args.run(args)
+        print(end="", flush=True)
+        return status
+    except KeyboardInterrupt:
+        print(f"meds-hw {args.command}: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    except EXPECTED_ERRORS as error:
+        print(f"meds-hw {args.command}: error: {_explain(error)}", file=sys.stderr)
+        return ERROR
+    except Exception:
+        # Python would exit with 1, which here is a verdict on a signature.
+        traceback.print_exc()
+        return ERROR
+    finally:
+        log.removeHandler(to_stderr)
+
+
+def script() -> int:
+    """`main` as a process of its own, where being terminated cleans up as Ctrl-C does."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status = main()
+    try:
+        print(end="", flush=True)
+    except OSError:
+        # `main` has reported this. Keep Python from trying, and reporting, again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return status
