@@ -1,1 +1,7 @@
-"""The compiled simulator and the simulated board."""
+"""The compiled, cycle-accurate simulator."""
+
+from meds_hw.sim.design import Design
+from meds_hw.sim.model import Model
+from meds_hw.sim.simulator import Hang, Simulator, Trace
+
+__all__ = ["Design", "Hang", "Model", "Simulator", "Trace"]
