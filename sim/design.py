@@ -46,8 +46,8 @@ class Design:
         return Design.from_rtlil(rtlil.convert(component, emit_src=False))
 
     @staticmethod
-    def from_factory(factory: str, *arguments: Any) -> "Design":
-        """The component that `factory`, given as `module:name`, makes from `arguments`.
+    def from_factory(factory: str, *arguments: Any, **options: Any) -> "Design":
+        """The component that `factory`, given as `module:name`, makes from the arguments.
 
         It is elaborated only if the gateware's sources, the factory's module or the `repr` of the
         arguments are new. That happens in a process of its own, so the result is that of the files
@@ -57,18 +57,18 @@ class Design:
         sources = _digest_sources(modules)
 
         def elaborate(entry: Path) -> None:
-            (entry / "call").write_bytes(pickle.dumps((factory, arguments)))
+            (entry / "call").write_bytes(pickle.dumps((factory, arguments, options)))
             path = os.pathsep.join(map(os.path.abspath, sys.path))
             command = [sys.executable, "-c", f"import {__name__} as design; design._elaborate()"]
             run_tool("Amaranth", command, entry, environment=os.environ | {"PYTHONPATH": path})
             if _digest_sources(modules) != sources:
                 raise _SourcesChanged
 
-        ingredients = [factory, repr(arguments), sources, version("amaranth")]
+        ingredients = [factory, repr((arguments, options)), sources, version("amaranth")]
         try:
             entry = cached("design", ingredients, elaborate)
         except _SourcesChanged:
-            return Design.from_factory(factory, *arguments)
+            return Design.from_factory(factory, *arguments, **options)
         return Design.from_rtlil((entry / "top.il").read_text(encoding="utf-8"))
 
     @property
@@ -92,6 +92,6 @@ def _digest_sources(modules: tuple[str, ...]) -> str:
 
 
 def _elaborate() -> None:
-    factory, arguments = pickle.loads(Path("call").read_bytes())
-    design = Design.from_component(resolve_name(factory)(*arguments))
+    factory, arguments, options = pickle.loads(Path("call").read_bytes())
+    design = Design.from_component(resolve_name(factory)(*arguments, **options))
     Path("top.il").write_text(design.files["top.il"], encoding="utf-8")
