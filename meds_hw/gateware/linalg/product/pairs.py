@@ -1,0 +1,16 @@
+"""A product's beats as a stream of pairs."""
+
+from typing import Any
+
+from amaranth import Module, Mux, Signal, Value
+
+
+def as_pairs(m: Module, valid: Any, beat: Any, o: Any) -> Value:
+    """Offer the pairs of `beat` on the stream `o`, and give whether `beat` is ready to be dropped."""
+    second = Signal()
+    final = second | ~beat.both
+    pairs = [Value.cast(pair) for pair in beat.pairs]
+    m.d.comb += [o.valid.eq(valid), Value.cast(o.payload).eq(Mux(second, pairs[-1], pairs[0]))]
+    with m.If(valid & o.ready):
+        m.d.sync += second.eq(~final)
+    return o.ready & final

@@ -1,0 +1,216 @@
+"""The two passes that multiply from the left: by T across slices, by A within each."""
+
+from typing import Any
+
+from amaranth import Array, Module, Mux, Signal
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from meds_hw.gateware.counters import Counter
+from meds_hw.gateware.linalg.product.array import ProductArray
+from meds_hw.gateware.linalg.product.geometry import Geometry
+from meds_hw.gateware.linalg.product.stage import Rows, matrix_note, ring_signature
+from meds_hw.gateware.meds.transform.jobs import ROUTE, Kind, job_layout
+from meds_hw.gateware.meds.transform.tensor import TensorBuffer
+from meds_hw.gateware.ram import SCRUB, delayed, share_scrub
+
+
+def code_signature(geometry: Geometry, code_depth: int) -> wiring.Signature:
+    return wiring.Signature({"addr": Out(range(code_depth)), "data": In(geometry.field.tile)})
+
+
+class _Pass(wiring.Component):
+    """A `ProductArray` with the ports that every pass has."""
+
+    n: Signal
+    prime: Signal
+    scrub: Any
+    busy: Signal
+    matrix: Any
+
+    def __init__(self, geometry: Geometry, tag: dict, latency: int, ports: dict) -> None:
+        self._geometry = geometry
+        self.array = ProductArray(geometry, data.StructLayout(tag), latency)
+        common = {
+            "n": In(range(geometry.max_n + 1)),
+            "prime": In(geometry.field.index),
+            "scrub": In(SCRUB),
+            "busy": Out(1),
+            "matrix": In(stream.Signature(geometry.field.pair)),
+        }
+        super().__init__(common | ports)
+
+    def _add_array(self, m: Module) -> tuple[Any, Any]:
+        """Give whether a strip starts in this cycle, and n − 1."""
+        m.submodules.array = array = self.array
+        share_scrub(m, self.scrub, array)
+        wiring.connect(m, wiring.flipped(self.matrix), array.matrix)
+        m.d.comb += [array.n.eq(self.n), array.prime.eq(self.prime), self.busy.eq(array.busy)]
+        last_index = delayed(m, (self.n - 1)[: (self._geometry.max_n - 1).bit_length()])
+        return array.strip.valid & array.strip.ready, last_index
+
+
+class PassT(_Pass):
+    """For each `job` and its matrix T, writes the slices Σⱼ T[i,j]·Pⱼ of a code to `tensor`.
+
+    `room`, `commit`, `fill` and `kind` belong to the buffer's `Slots`. One job can wait inside.
+    """
+
+    job: Any
+    code: Any
+    tensor: Any
+    room: Signal
+    commit: Signal
+    fill: Signal
+    kind: Any
+
+    def __init__(self, buffer: TensorBuffer, geometry: Geometry, depth: int, latency: int) -> None:
+        tag = {"row": range(geometry.max_n), "column": range(geometry.lanes)}
+        ports = {
+            "job": In(stream.Signature(job_layout(depth))),
+            "code": Out(code_signature(geometry, depth)),
+            "tensor": Out(buffer.write.shape()),
+            "room": In(1),
+            "commit": Out(1),
+            "fill": Out(1),
+            "kind": Out(Kind),
+        }
+        super().__init__(geometry, tag | {"last": 1, "kind": Kind}, latency, ports)
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        started, last_index = self._add_array(m)
+        array, offer = self.array, self.array.strip
+
+        # The current job's base moves on to the first tile of each strip.
+        waiting, job = Signal.like(self.job.payload), Signal.like(self.job.payload)
+        active, vacant = Signal(), Signal(init=1)
+        m.d.comb += self.job.ready.eq(vacant)
+        with m.If(vacant):
+            m.d.sync += [vacant.eq(~self.job.valid), waiting.eq(self.job.payload)]
+        with m.Elif(~active):
+            m.d.sync += vacant.eq(1)
+        with m.If(~active):
+            m.d.sync += [active.eq(~vacant), job.eq(waiting)]
+        with m.Elif(started):
+            m.d.sync += [active.eq(~self.commit), job.base.eq(job.base + 1)]
+
+        column = Counter(m, started, last_index[1:], name="column")
+        row = Counter(m, column.carry, last_index, name="row")
+        tag = offer.payload.tag
+        m.d.comb += [
+            offer.valid.eq(active & self.room),
+            offer.payload.release.eq(tag.last),
+            tag.row.eq(row.value),
+            tag.column.eq(column.value),
+            tag.last.eq(column.last & row.last),
+            tag.kind.eq(job.kind),
+            self.commit.eq(row.carry),
+        ]
+
+        halves = range(self._geometry.lanes + 1)
+        stride = delayed(m, Array(2 * half * half for half in halves)[self.n[1:]].as_value())
+        more = array.fetch.valid & ~array.fetch.last
+        m.d.sync += self.code.addr.eq(Mux(more, self.code.addr + stride, job.base))
+
+        result = array.o
+        m.d.comb += [
+            array.operand.eq(self.code.data),
+            self.tensor.en.eq(result.valid),
+            self.tensor.group.eq(result.index),
+            self.tensor.row.eq(result.tag.row),
+            self.tensor.column.eq(result.tag.column),
+            self.tensor.block.eq(result.block),
+            self.fill.eq(result.valid & result.last & result.tag.last),
+            self.kind.eq(result.tag.kind),
+        ]
+        return m
+
+
+class PassA(_Pass):
+    """For each tensor that is `filled` and its matrix A, writes A·slice to pass B's `ring`.
+
+    It leaves out the slices that the job's `Kind` does not need, and tells pass B the rows it does.
+
+    `release` comes as the last slice starts. That slice has its room in the ring and cannot stall,
+    and pass T cannot write to a column before it has been read here.
+    """
+
+    filled: Any
+    slot: Signal
+    release: Signal
+    tensor: Any
+    tile: Any
+    ring: Any
+
+    def __init__(self, buffer: TensorBuffer, geometry: Geometry) -> None:
+        tag = {"slot": 1, "slice": range(geometry.max_n), "column": range(geometry.lanes)}
+        ports = {
+            "filled": In(stream.Signature(Kind)),
+            "slot": In(1),
+            "release": Out(1),
+            "tensor": Out(buffer.read.shape()),
+            "tile": In(geometry.field.tile),
+            "ring": Out(ring_signature(geometry, ROUTE)),
+        }
+        tag |= {"last": 1, "note": matrix_note(ROUTE)}
+        super().__init__(geometry, tag, buffer.latency, ports)
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        started, last_index = self._add_array(m)
+        array, offer, kind = self.array, self.array.strip, self.filled.payload
+        column = Counter(m, started, last_index[1:], name="column")
+
+        index = Signal.like(last_index)
+        active, last, rows = Signal(), Signal(), Signal(Rows)
+        public, first_two = kind == Kind.PUBLIC, kind == Kind.FIRST_TWO
+        usual_rows = Mux(first_two, Rows.ALL, Rows.BUT_FIRST)
+        before_last = delayed(m, (self.n - 2)[: len(index)])
+        with m.If(~active):
+            m.d.sync += [
+                active.eq(self.filled.valid),
+                index.eq(public),
+                last.eq(0),
+                rows.eq(Mux(public, Rows.LAST, usual_rows)),
+            ]
+        with m.Elif(column.carry):
+            m.d.sync += [
+                active.eq(~last),
+                index.eq(index + 1),
+                last.eq(first_two | (index == before_last)),
+                rows.eq(usual_rows),
+            ]
+
+        tag = offer.payload.tag
+        m.d.comb += [
+            offer.valid.eq(active & self.ring.room),
+            offer.payload.release.eq(column.last & last),
+            tag.slot.eq(self.slot),
+            tag.slice.eq(index),
+            tag.column.eq(column.value),
+            tag.last.eq(column.last),
+            tag.note.rows.eq(rows),
+            tag.note.release.eq(last),
+            tag.note.last.eq(last),
+            tag.note.tag.to_store.eq(first_two),
+            self.ring.commit.eq(column.carry),
+            self.release.eq(started & last & (column.value == 0)),
+            self.filled.ready.eq(column.carry & last),
+        ]
+
+        fetch, result, write = array.fetch, array.o, self.ring.write
+        m.d.comb += [
+            self.tensor.slot.eq(fetch.tag.slot),
+            self.tensor.slice.eq(fetch.tag.slice),
+            self.tensor.column.eq(fetch.tag.column),
+            self.tensor.index.eq(fetch.index),
+            array.operand.eq(self.tile),
+            write.enabled.eq(result.valid.replicate(len(write.enabled))),
+            write.strip.eq(result.index),
+            write.column.eq(result.tag.column),
+            write.block.eq(result.block),
+            write.fill.eq(result.valid & result.last & result.tag.last),
+            write.note.eq(result.tag.note),
+        ]
+        return m
