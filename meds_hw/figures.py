@@ -52,10 +52,20 @@ CYCLE_TARGETS = {
 PRECOMPUTED_SHARE_TARGETS = {"fast": 1 / 5}
 """The most that answering from a precomputation takes, as a share of a whole signature."""
 
-MESSAGE_BLOCK_TARGETS = {"fast": 1.1 * BLOCK_CYCLES, "balanced": 1.1 * BLOCK_CYCLES}
-"""The most cycles for each block of a long message."""
+MESSAGE_BLOCK_TARGETS = {"fast": 26.4, "balanced": 26.4}
+"""The most cycles for each block of a long message: a tenth above the hash's own."""
 
 WIPE_TARGET = 8192
+
+
+def target(core: str, params: ParameterSet, operation: str, sign_cycles: float) -> float | None:
+    """The most cycles that an operation of `host.bench` may take on a preset, if it is limited."""
+    limits: list[float | None] = [CYCLE_TARGETS[core].get(operation, {}).get(params)]
+    if operation == "precomputed" and core in PRECOMPUTED_SHARE_TARGETS:
+        limits.append(int(PRECOMPUTED_SHARE_TARGETS[core] * sign_cycles))
+    limits.append({"message": MESSAGE_BLOCK_TARGETS.get(core), "wipe": WIPE_TARGET}.get(operation))
+    return min((limit for limit in limits if limit is not None), default=None)
+
 
 AREA_TARGETS = {
     "fast": Area(36_000, 240, 120),

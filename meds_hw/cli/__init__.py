@@ -17,8 +17,16 @@ from importlib import import_module
 from meds_hw.host.errors import DeviceError
 
 COMMANDS = [
+    "kat",
+    "keygen",
+    "sign",
+    "verify",
+    "open",
+    "bench",
     "info",
+    "load",
     "wipe",
+    "serve",
 ]
 EXPECTED_ERRORS = (DeviceError, OSError, ValueError, RuntimeError)
 ERROR, INTERRUPTED = 2, 128 + signal.SIGINT

@@ -4,13 +4,15 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from meds_hw.cli.files import check_not_a_key
+from meds_hw.cli.files import Files, check_not_a_key
 from meds_hw.cli.options import DEFAULT_CORE
 from meds_hw.cli.report import cycle_bar
 from meds_hw.config import PRESETS
-from meds_hw.figures import floor_cycles
+from meds_hw.figures import BLOCK_BYTES, BLOCK_CYCLES, floor_cycles
+from meds_hw.framing import DEFAULT_BAUD
 from meds_hw.host import Device
 from meds_hw.params import ParameterSet
+from meds_hw.protocol import Field
 
 
 def core_name(args: Namespace) -> str:
@@ -24,8 +26,7 @@ def open_device(args: Namespace, progress: Callable[[int], object] | None = None
             raise ValueError("--vcd records a simulation, so it cannot go with --port")
         from meds_hw.host.serial import SerialTransport
 
-        baud = {"baud": args.baud} if args.baud else {}
-        return Device(SerialTransport(args.port, **baud))
+        return Device(SerialTransport(args.port, args.baud or DEFAULT_BAUD))
 
     if args.baud:
         raise ValueError("--baud is for a board, so it needs --port")
@@ -53,19 +54,27 @@ def require_port(args: Namespace, what: str) -> None:
         )
 
 
-def expected_cycles(args: Namespace, params: ParameterSet) -> int:
+def chosen_key(args: Namespace, files: Files, kind: Field) -> tuple[ParameterSet, bytes | None]:
+    """The set and the key that the options name. A resident key is None."""
+    if args.resident is None:
+        return files.read_key(args.key, kind)
+    require_port(args, "--resident")
+    return args.resident, None
+
+
+def expected_cycles(args: Namespace, params: ParameterSet, message_bytes: int = 0) -> int:
     """Roughly what signing or verifying takes, for progress bars."""
     parallelism = PRESETS[core_name(args)].parallelism
-    return max(floor_cycles(params), (params.t + params.s) * params.n**3 // parallelism)
+    rounds = (params.t + params.w // 4 + params.s) * params.n**3 // parallelism
+    return max(rounds, floor_cycles(params)) + message_bytes * BLOCK_CYCLES // BLOCK_BYTES
 
 
 @contextmanager
 def working_on(args: Namespace, params: ParameterSet, message_bytes: int = 0) -> Iterator[Device]:
     """A device for one operation on `params`, with a progress bar if that takes long."""
     require_set(args, params)
-    total = expected_cycles(args, params) + floor_cycles(params, message_bytes)
     with (
-        cycle_bar(args.command, total - floor_cycles(params)) as bar,
+        cycle_bar(args.command, expected_cycles(args, params, message_bytes)) as bar,
         open_device(args, bar.update) as device,
     ):
         yield device

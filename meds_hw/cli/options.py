@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from meds_hw.config import PRESETS
 from meds_hw.params import SEED_BYTES, STANDARD_SETS, ParameterSet, set_named
+from meds_hw.protocol import Field
 
 if TYPE_CHECKING:
     Subparsers: TypeAlias = argparse._SubParsersAction[argparse.ArgumentParser]
@@ -53,3 +54,44 @@ def add_device(parser: argparse.ArgumentParser) -> None:
     where.add_argument("--port", help="use the board on this serial port, such as /dev/ttyUSB1")
     group.add_argument("--baud", type=positive, help="the board's baud rate, if built for another")
     group.add_argument("--vcd", metavar="FILE", help="write the simulation's waveforms (large)")
+
+
+def add_pool(parser: argparse.ArgumentParser) -> None:
+    """The options that `pool.Pool` reads."""
+    parser.add_argument(
+        "--set", type=parameter_set, help="only this parameter set (default: all that the core has)"
+    )
+    parser.add_argument(
+        "--jobs", type=positive, metavar="N", help="simulators at once (default: one per processor)"
+    )
+    add_device(parser)
+
+
+def add_insecure_seed(parser: argparse.ArgumentParser, what: str) -> None:
+    parser.add_argument(
+        "--insecure-seed",
+        type=seed,
+        metavar="HEX",
+        help=f"for tests only: {what}, as 64 hex digits. Whoever knows it has the secret key",
+    )
+
+
+def add_key(parser: argparse.ArgumentParser, kind: Field) -> None:
+    """The options that `connect.chosen_key` reads: a key's file, or the board's resident key."""
+    group = parser.add_mutually_exclusive_group(required=True)
+    group.add_argument(
+        f"--{kind.value.replace(' ', '-')}",
+        dest="key",
+        metavar="FILE",
+        help=f"the {kind.value}, whose length gives its parameter set",
+    )
+    group.add_argument(
+        "--resident",
+        type=parameter_set,
+        metavar="SET",
+        help="use the key that `meds-hw load` left on the board, which is of this set",
+    )
+
+
+def add_force(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="overwrite even a key file")

@@ -23,15 +23,19 @@ def emit_result(
     device: Device,
     result: Result,
     text: str,
+    facts: Mapping[str, object],
     *,
     aside: bool = False,
-    **facts: object,
 ) -> None:
     """Report one operation, with its set, its cycles and where it ran."""
     name, where = result.params.name, device.transport.description
     common = {"operation": args.command, "set": name, "cycles": result.cycles, "device": where}
     text = f"{text} ({name}, {result.cycles:,} cycles on {where})"
-    emit(args, text, common | facts, aside=aside)
+    emit(args, text, {**common, **facts}, aside=aside)
+
+
+def cell(value: float | None, template: str = "{:,}") -> str:
+    return "" if value is None else template.format(value)
 
 
 def table(

@@ -1,0 +1,42 @@
+"""`meds-hw load`: make a key resident on a board."""
+
+from argparse import Namespace
+
+from meds_hw.cli import options
+from meds_hw.cli.connect import open_device, require_port
+from meds_hw.cli.files import Files
+from meds_hw.cli.report import emit_result
+from meds_hw.protocol import Field
+
+EPILOG = """\
+example:
+  meds-hw load --port /dev/ttyUSB1 --secret-key alice.key
+  meds-hw sign --port /dev/ttyUSB1 --resident MEDS-13220 report.pdf -o report.sig
+  meds-hw wipe --port /dev/ttyUSB1"""
+
+
+def add_parser(subparsers: options.Subparsers) -> None:
+    parser = subparsers.add_parser(
+        "load",
+        help="leave a key on a board, to use many times",
+        description="Make a key resident, for the --resident option of sign, verify and open.\n"
+        "It stays until a wipe, a reset or a command that brings or generates another\n"
+        "key. No command reads it back, but anyone who can reach the port can use it.",
+        epilog=EPILOG,
+    )
+    key = parser.add_mutually_exclusive_group(required=True)
+    key.add_argument("--secret-key", metavar="FILE", help="the key to sign with")
+    key.add_argument("--public-key", metavar="FILE", help="the key to verify with")
+    options.add_device(parser)
+
+
+def run(args: Namespace) -> int:
+    require_port(args, "a resident key")
+    secret = args.secret_key is not None
+    kind = Field.SECRET_KEY if secret else Field.PUBLIC_KEY
+    with Files() as files:
+        _, key = files.read_key(args.secret_key if secret else args.public_key, kind)
+    with open_device(args) as device:
+        result = device.load_secret_key(key) if secret else device.load_public_key(key)
+    emit_result(args, device, result, f"loaded the {kind.value}", {"key": kind.value})
+    return 0

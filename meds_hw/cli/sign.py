@@ -1,0 +1,88 @@
+"""`meds-hw sign`: a detached signature, or one of NIST's signed messages."""
+
+from argparse import Namespace
+
+from meds_hw.cli import options
+from meds_hw.cli.connect import chosen_key, working_on
+from meds_hw.cli.files import Files, Input
+from meds_hw.cli.report import emit_result
+from meds_hw.host import Device
+from meds_hw.host.results import Signed
+from meds_hw.params import ParameterSet
+from meds_hw.protocol import Field
+
+EPILOG = """\
+examples:
+  meds-hw sign --secret-key alice.key report.pdf -o report.sig
+  tar c src | meds-hw sign --secret-key alice.key - --attached -o src.signed
+  meds-hw sign --port /dev/ttyUSB1 --resident MEDS-13220 report.pdf -o report.sig"""
+
+
+def add_parser(subparsers: options.Subparsers) -> None:
+    parser = subparsers.add_parser(
+        "sign",
+        help="sign a file",
+        description="Sign a file of any length. The signature is raw MEDS bytes, and differs each\n"
+        "time, because its seed δ is drawn afresh. `-` is standard input or output.",
+        epilog=EPILOG,
+    )
+    parser.add_argument("message", metavar="MESSAGE", help="the file to sign")
+    parser.add_argument(
+        "-o", "--output", metavar="SIGNATURE", required=True, help="where to write the signature"
+    )
+    options.add_key(parser, Field.SECRET_KEY)
+    parser.add_argument(
+        "--attached",
+        action="store_true",
+        help="write NIST's signed message, the signature and then the message, for `meds-hw open`",
+    )
+    parser.add_argument(
+        "--precompute",
+        action="store_true",
+        help="run the rounds before reading the message, and count only the answer's cycles",
+    )
+    options.add_insecure_seed(parser, "δ")
+    options.add_force(parser)
+    options.add_device(parser)
+
+
+def _sign(
+    args: Namespace, device: Device, params: ParameterSet, key: bytes | None, message: Input
+) -> Signed:
+    if not args.precompute:
+        if key is None:
+            return device.sign_resident(params, message)
+        return device.sign(key, message, insecure_seed=args.insecure_seed)
+
+    if key is not None:
+        device.load_secret_key(key)
+    try:
+        device.precompute(params)
+        return device.sign_precomputed(params, message)
+    finally:
+        if key is not None:
+            device.wipe()  # As without --precompute, a key from a file does not stay in the core.
+
+
+def run(args: Namespace) -> int:
+    if args.insecure_seed and (args.resident or args.precompute):
+        raise ValueError(
+            "--insecure-seed cannot go with --resident or --precompute:"
+            " the core never lets a caller choose δ for a resident key"
+        )
+    with Files() as files:
+        params, key = chosen_key(args, files, Field.SECRET_KEY)
+        message = files.open(args.message, "message")
+        what = "signed message" if args.attached else "signature"
+        output = files.create(args.output, what, force=args.force)
+        if args.attached:
+            output.write(bytes(params.signature_bytes))
+            message.copy = output
+        with working_on(args, params, message.size) as device:
+            signed = _sign(args, device, params, key, message)
+        output.write(signed.signature, at=0)
+        files.commit()
+
+    text, facts = f"wrote the {what} to {output.name}", {"output": args.output}
+    emit_result(args, device, signed, text, facts, aside=files.uses_stdout)
+    return 0
