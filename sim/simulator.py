@@ -13,6 +13,7 @@ from typing import Literal, Self
 
 from meds_hw.config import PRESETS, CoreConfig
 from meds_hw.host.errors import TransportError
+from meds_hw.host.patience import patience
 from meds_hw.protocol import WORD_BYTES
 from meds_hw.sim.backends import HARNESS
 from meds_hw.sim.design import Design
@@ -81,8 +82,7 @@ class Simulator:
         self.model = Model(design, backend=backend, vcd=vcd)
         preset = next((name for name in PRESETS if PRESETS[name] == config), "custom")
         self.description = f"the {preset} core, simulated by {self.model.backend}"
-        rounds = max(params.t * params.n**3 for params in config.sets) // config.parallelism
-        self.patience = 4 * rounds + 500_000
+        self.patience = patience(config)
         """How many cycles without a word on any stream count as a hang."""
 
         self._run = self.model.driver((HARNESS / "core.cpp").read_text()).run
