@@ -110,8 +110,8 @@ class Accumulators(wiring.Component):
 
     def __init__(self, field: Field, max_n: int, rows: int, lag: int) -> None:
         self._rows, self._lag = rows, lag
-        largest = max_n * (max(field.primes) - 1) ** 2
-        self._reducer = Reducer(field, largest.bit_length(), largest)
+        width = (max_n * (max(field.primes) - 1) ** 2).bit_length()
+        self._reducer = Reducer(field, width, lambda q: max_n * (q - 1) ** 2)
         place, factors = place_layout(max_n, rows), data.ArrayLayout(field.pair, rows)
         result = {"valid": 1, "lane": range(2 * rows), "element": field.width, "place": place}
         super().__init__(

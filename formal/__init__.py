@@ -1,0 +1,1 @@
+"""Proofs about the gateware, and what they are built with. See docs/proofs.md."""

@@ -1,0 +1,124 @@
+"""A test bench for proofs: blocks, and named properties about them."""
+
+import re
+
+from amaranth import ClockDomain, Instance, Module, Mux, ResetInserter, Signal, Value
+from amaranth.back import rtlil
+from amaranth.hdl._ast import AnyConst, SignalSet
+from amaranth.lib.wiring import In
+
+from formal.inside import Inside, elaborated
+
+
+class Bench:
+    """Add logic to `m`. A property stated under `with m.If(...)` applies only there.
+
+    Time starts in the blocks' initial state. An input that the bench does not drive takes any
+    value in every cycle.
+    """
+
+    def __init__(self) -> None:
+        self.m = Module()
+        self.m.domains.sync = self._domain = ClockDomain()
+        self.assertions, self.covers = [], []
+        self.script = []
+        """Yosys commands to run on the design before it is flattened."""
+        self._free, self._names = [self._domain.clk], set()
+
+    def add(self, block, *, name="dut", reset=None, any_state=False) -> Inside:
+        """Add a block, which `reset` resets. With `any_state` its registers start at any value."""
+        wrapped = block if reset is None else ResetInserter(reset)(block)
+        self.m.submodules[name] = fragment = elaborated(wrapped)
+        for _, member, value in block.signature.flatten(block):
+            if member.flow == In and isinstance(Value.cast(value), Signal):
+                self._free.append(Value.cast(value))
+        if any_state:
+            self.script.append(f"setattr -unset init top.{name}/w:* top.{name}.*/w:*")
+        return Inside(fragment, self._free)
+
+    def any(self, shape, name="any"):
+        """A new value in every cycle."""
+        signal = Signal(shape, name=name)
+        self._free.append(Value.cast(signal))
+        return signal
+
+    def constant(self, shape, name="constant"):
+        """One value for all time: the proof holds for each. A `range` is kept to."""
+        signal = Signal(shape, name=name)
+        self.m.d.comb += Value.cast(signal).eq(AnyConst(len(Value.cast(signal))))
+        if isinstance(shape, range):
+            self.assume(f"{name} in range", signal.matches(*shape))
+        return signal
+
+    def past(self, value, cycles=1):
+        """`value` so many cycles ago, and zero before time began."""
+        for _ in range(cycles):
+            register = Signal(Value.cast(value).shape(), name="past")
+            self.m.d.sync += register.eq(value)
+            value = register
+        return value
+
+    def since(self, start, end=0) -> Signal:
+        """High from the cycle after `start` up to and including that of `end`, which wins a tie."""
+        flag = Signal(name="since")
+        self.m.d.sync += flag.eq((flag | start) & (Value.cast(end) == 0))
+        return flag
+
+    def count(self, step, limit: int, *, clear=0, name="count") -> Signal:
+        """The earlier cycles with `step` high since the last with `clear`. It stops at `limit`."""
+        count = Signal(range(limit + 1), name=name)
+        self.m.d.sync += count.eq(
+            Mux(clear, 0, count + (Value.cast(step).bool() & (count < limit)))
+        )
+        return count
+
+    def check(self, name: str, condition) -> None:
+        """Assert that `condition` holds in every cycle."""
+        name = self._unique(name)
+        self.assertions.append(name)
+        self._cell("assert", name, self._flag(name, condition, default=1))
+
+    def assume(self, name: str, condition) -> None:
+        name = self._unique(name)
+        self._cell("assume", name, self._flag(name, condition, default=1))
+
+    def cover(self, name: str, condition) -> None:
+        """Require a run in which `condition` comes true."""
+        name = self._unique(name)
+        self.covers.append(name)
+        flag = self._flag(name, condition, default=0)
+        self._cell("cover", name, flag)
+        self._cell("never", f"reach_{name}", ~flag)
+
+    def check_within(self, name: str, waiting, cycles: int, *, counting=1) -> None:
+        """Assert progress: `waiting` lasts no more than `cycles` cycles with `counting` high."""
+        self.check(name, self._lasted(waiting, cycles, counting) <= cycles)
+
+    def assume_within(self, name: str, waiting, cycles: int) -> None:
+        """Assume fairness: `waiting` is high for no more than `cycles` cycles on end."""
+        self.assume(name, ~(waiting & (self._lasted(waiting, cycles, 1) >= cycles)))
+
+    def rtlil(self) -> str:
+        return rtlil.convert(self.m, ports=[port for port in SignalSet(self._free) if len(port)])
+
+    def _lasted(self, waiting, cycles, counting) -> Signal:
+        return self.count(counting, cycles + 1, clear=Value.cast(waiting) == 0, name="lasted")
+
+    def _unique(self, name: str) -> str:
+        stem = name = re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_")
+        while name in self._names:
+            name = f"{stem}_{len(self._names)}"
+        self._names.add(name)
+        return name
+
+    def _flag(self, name: str, condition, *, default: int) -> Signal:
+        condition = Value.cast(condition)
+        if len(condition) != 1:
+            raise ValueError(f"{name} is {len(condition)} bits wide; is a comparison missing?")
+        flag = Signal(init=default, name=f"{name}__is")
+        self.m.d.comb += flag.eq(condition)
+        return flag
+
+    def _cell(self, kind: str, name: str, flag) -> None:
+        # Amaranth's own `Assert` has no name to report. The .sby script makes these cells real.
+        self.m.submodules[name] = Instance(kind, i_A=flag, i_EN=1, a_keep=1)

@@ -1,0 +1,136 @@
+"""Writes a bench as a `.sby` file under build/formal/, and runs its tasks."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from formal.bench import Bench
+from formal.sby import BUILD, sby
+
+
+@dataclass(frozen=True)
+class Method:
+    mode: str
+    engine: str
+    depth: int = 1
+
+
+def pdr(k=1, options=""):
+    """Unbounded. ABC first merges what k-induction shows to be equal, then PDR does the rest."""
+    return Method("prove", f"abc scorr -F {k}; dc2; pdr {options}" if k else f"abc pdr {options}")
+
+
+def induction(k, *, incremental=False):
+    """Unbounded: k-induction on whole words with z3. Good at arithmetic, and needs invariants."""
+    return Method("prove", "smtbmc z3" if incremental else "smtbmc --unroll z3 -- --noincr", k)
+
+
+def bounded(cycles):
+    """Only the first `cycles` cycles."""
+    return Method("bmc", "abc bmc3 -g", cycles)
+
+
+TEMPLATE = """\
+# Run with: python -m formal.sby -f {path} TASK
+#   check  the assertions
+#   reach  the covers, quickly: each is asserted never to happen, and all of those must fail
+#   cover  the covers, slowly, with a waveform for each
+[tasks]
+check
+reach
+cover
+
+[options]
+timeout 3600
+check:
+mode {method.mode}
+aigsmt z3
+depth {method.depth}
+{expectation}
+--
+reach:
+mode bmc
+depth {cover_depth}
+expect fail
+vcd off
+--
+cover:
+mode cover
+depth {cover_depth}
+--
+
+[engines]
+check: {method.engine}
+reach: abc bmc3 -g -a -x
+cover: smtbmc z3
+
+[script]
+read_rtlil bench.il
+chtype -map \\assume $assume
+check: chtype -map \\assert $assert
+reach: chtype -map \\never $assert
+cover: chtype -map \\cover $cover
+delete t:assert t:never t:cover
+{script}
+proc -norom
+flatten
+opt_clean
+memory_collect
+opt -fast -keepdc
+wreduce -keepdc
+opt_clean
+
+[files]
+bench.il
+"""
+
+
+def _write(bench: Bench, method: Method, expectation: str, cover_depth: int) -> Path:
+    """Each test has a directory of its own, which holds its last proof."""
+    test = os.environ.get("PYTEST_CURRENT_TEST", "scratch").rsplit(" ", 1)[0]
+    name = re.sub(r"[^\w-]+", ".", re.sub(r"^formal/|\btest_|\.py", "", test)).strip(".")
+    path = BUILD / name / "proof.sby"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.with_name("bench.il").write_text(bench.rtlil())
+    script = "\n".join(bench.script)
+    path.write_text(TEMPLATE.format_map(locals()))
+    return path
+
+
+def _run(path: Path, task: str, complaint: str) -> str:
+    """Give the task's log, or fail the test if the outcome is not the expected one."""
+    before = os.times()
+    run = sby("-f", "-j2", path.name, task, cwd=path.parent, capture_output=True, text=True)
+    seconds = sum(os.times()[2:4]) - sum(before[2:4])
+    print(f"{path.parent.name} {task}: {seconds:.1f} CPU-seconds")
+    if run.returncode:
+        directory = path.with_name(f"proof_{task}")
+        telling = r"Assert failed|Not reached|ERROR|Error|DONE|summary: +(failed|engine)"
+        lines = [
+            line for line in (run.stdout + run.stderr).splitlines() if re.search(telling, line)
+        ]
+        lines += [f"trace: {trace}" for trace in sorted(directory.glob("engine_*/*.vcd"))]
+        lines += [f"log: {directory / 'logfile.txt'}"]
+        lines += [f"again: python -m formal.sby -f {path} {task}"]
+        pytest.fail("\n".join([complaint, *lines]), pytrace=False)
+    return run.stdout
+
+
+def prove(bench: Bench, method: Method | None = None, *, cover_depth=200) -> None:
+    """Every assertion must hold, and every cover be reached within `cover_depth` cycles."""
+    if not (bench.assertions and bench.covers):
+        raise ValueError("a proof needs an assertion and a cover")
+    path = _write(bench, method or pdr(), "expect pass", cover_depth)
+    _run(path, "check", "the proof failed")
+    _run(path, "reach", "not every cover was reached")
+
+
+def refute(bench: Bench, assertion="", method: Method | None = None) -> None:
+    """A run from the initial state must break an assertion, whose name matches `assertion`."""
+    path = _write(bench, method or bounded(200), "expect fail\nvcd off", 1)
+    log = _run(path, "check", "no assertion failed")
+    failed = re.findall(r"Assert failed in \S+: (\S+)", log)
+    assert any(re.search(assertion, name) for name in failed), f"{failed} failed instead"

@@ -1,0 +1,35 @@
+"""The runner must tell the truth: each way in which a proof can go wrong is reported."""
+
+import re
+from pathlib import Path
+
+import pytest
+from amaranth import Mux, Signal
+
+from formal.bench import Bench
+from formal.runner import induction, pdr, prove
+
+
+def counter_bench(*, never, reached):
+    """Counts from 0 to 9 and around."""
+    b, count = Bench(), Signal(4)
+    with b.m.If(b.any(1)):
+        b.m.d.sync += count.eq(Mux(count == 9, 0, count + 1))
+    b.check("in range", count < 10)
+    b.check("never", count != never)
+    b.cover("three", count == 3)
+    b.cover("wanted", count == reached)
+    return b
+
+
+@pytest.mark.parametrize("method", [pdr(), induction(4)], ids=["pdr", "induction"])
+def test_a_failure_names_its_assertion_and_its_trace(method):
+    with pytest.raises(pytest.fail.Exception, match="Assert failed in top: never") as failure:
+        prove(counter_bench(never=2, reached=9), method)
+    trace = re.search(r"^trace: (.*)$", str(failure.value), re.MULTILINE)
+    assert "count" in Path(trace[1]).read_text()
+
+
+def test_one_unreachable_cover_fails_the_proof():
+    with pytest.raises(pytest.fail.Exception, match=r"Not reached: reach_wanted\n"):
+        prove(counter_bench(never=12, reached=11), cover_depth=20)
