@@ -27,6 +27,7 @@ COMMANDS = [
     "load",
     "wipe",
     "serve",
+    "synth",
 ]
 EXPECTED_ERRORS = (DeviceError, OSError, ValueError, RuntimeError)
 ERROR, INTERRUPTED = 2, 128 + signal.SIGINT
