@@ -10,7 +10,7 @@ signature that the cases start from, and they are checked against their digests 
 """
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from hashlib import sha256, shake_256
 from pathlib import Path
@@ -18,6 +18,7 @@ from pathlib import Path
 import pytest
 
 from meds_hw import model
+from meds_hw.host import kat
 from meds_hw.params import MEDS_13220, MEDS_55604, MEDS_167717, ParameterSet
 
 DATA = Path(__file__).parent / "data"
@@ -141,3 +142,11 @@ def plain_signature(params):
     signature = model.sign(params, case.secret_key, case.message, case.delta)
     assert case.matches(signature)
     return signature
+
+
+def answered(record):
+    """A KAT record with the model's answer."""
+    key_seed, delta = kat.seeds_of(record)
+    public_key, secret_key = model.keygen(record.params, key_seed)
+    signature = model.sign(record.params, secret_key, record.message, delta)
+    return replace(record, answer=kat.Answer(public_key, secret_key, signature + record.message))

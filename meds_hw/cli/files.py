@@ -4,7 +4,6 @@ import errno
 import os
 import secrets
 import shutil
-import stat
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
@@ -89,7 +88,7 @@ class Output:
         with self._writing():
             if path == STANDARD:
                 self._stream = _binary(sys.stdout)
-            elif path.endswith(os.sep) or (os.path.exists(path) and not os.path.isfile(path)):
+            elif not os.path.basename(path) or (os.path.exists(path) and not os.path.isfile(path)):
                 self._stream = open(path, "wb")
             elif self.target.exists() and not os.access(self.target, os.W_OK):
                 raise PermissionError(errno.EACCES, "the file is read-only")
@@ -171,7 +170,7 @@ class Files:
 
     @property
     def uses_stdout(self) -> bool:
-        return any(output.path in (STANDARD, "/dev/stdout") for output in self._outputs)
+        return any(output.path == STANDARD for output in self._outputs)
 
     def open(self, path: str, what: str) -> Input:
         name = "standard input" if path == STANDARD else path
@@ -207,11 +206,12 @@ class Files:
         binary: bool = True,
     ) -> Output:
         """Without `force`, this replaces no key, and if `new` no file at all."""
-        if path != STANDARD and os.path.isfile(path):
+        if path in (STANDARD, "/dev/stdout"):
+            path = STANDARD
+        elif os.path.isfile(path):
             for source in self._inputs:
-                if source.status and stat.S_ISREG(source.status.st_mode):
-                    if os.path.samestat(source.status, os.stat(path)):
-                        raise ValueError(f"the {what} would overwrite the {source.what} in {path}")
+                if source.status and os.path.samestat(source.status, os.stat(path)):
+                    raise ValueError(f"the {what} would overwrite the {source.what} in {path}")
             if new and not force:
                 raise ValueError(f"{path} exists; add --force to overwrite it")
             if not force:

@@ -12,18 +12,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from meds_hw import model
 from meds_hw.host import kat
 from meds_hw.host.kat import records
 from meds_hw.host.kat.nist import record_digest
 from meds_hw.params import KNOWN_SETS, MEDS_9923, MEDS_13220, TOY
-
-
-def answered(record):
-    key_seed, delta = kat.seeds_of(record)
-    public_key, secret_key = model.keygen(record.params, key_seed)
-    signature = model.sign(record.params, secret_key, record.message, delta)
-    return replace(record, answer=kat.Answer(public_key, secret_key, signature + record.message))
+from tests.vectors import answered
 
 
 @cache
