@@ -84,8 +84,10 @@ class Packer(wiring.Component):
         """Register a beat from either input, and find its place in the word."""
         elements, bytes_ = self.elements.payload, self.bytes.payload
         layout = {"pairs": elements.pairs.shape(), "data": WORD, "is_bytes": 1}
-        beat = Signal(data.StructLayout(layout))
-        valid, align, last = Signal(), Signal(), Signal()
+        beat = Signal(data.StructLayout(layout), reset_less=True)
+        valid = Signal()
+        align = Signal()
+        last = Signal()
         length = Signal(range(self._per_word + 1))
         offset = Signal(range(self._per_word))
 

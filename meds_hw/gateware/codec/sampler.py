@@ -46,10 +46,14 @@ class Sampler(wiring.Component):
         prime = Signal.like(self.prime, reset_less=True)
         m.d.sync += prime.eq(self.prime)
 
-        word, has_word = Signal(WORD), Signal()
-        upper, has_upper = Signal(WORD // 2), Signal()
-        candidates, accepted = Signal(self._field.pair), Signal(2)
-        single, has_single = Signal(self._field.width), Signal()
+        word = Signal(WORD)
+        has_word = Signal()
+        upper = Signal(WORD // 2)
+        has_upper = Signal()
+        candidates = Signal(self._field.pair)
+        accepted = Signal(2)
+        single = Signal(self._field.width)
+        has_single = Signal()
 
         m.d.comb += self.i.ready.eq(~has_word)
         with m.If(~has_word):

@@ -62,7 +62,8 @@ class Unpacker(wiring.Component):
         # The newest word, below it the end of the one before, and the granules left on top.
         window = Signal(2 * field.width + WORD)
         unread = Signal(range(WORD // unit))
-        remaining, active = Signal.like(self.job.payload), Signal()
+        remaining = Signal.like(self.job.payload)
+        active = Signal()
 
         after = Signal(len(unread) + 1)
         m.d.comb += after.eq(unread - select(prime, [bits // unit for bits in pair_bits(field)]))

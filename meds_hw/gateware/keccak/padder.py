@@ -35,8 +35,11 @@ class Padder(wiring.Component):
         m = Module()
         beat, full = self.i.payload, self.o.valid
 
-        word, has_word, has_suffix = Signal(LANE), Signal(), Signal()
-        ended, suffix_due = Signal(), Signal()
+        word = Signal(LANE, reset_less=True)
+        has_word = Signal()
+        has_suffix = Signal()
+        ended = Signal()
+        suffix_due = Signal()
         with m.If(~has_word | ~full):
             with m.If(ended):
                 m.d.sync += [
@@ -82,5 +85,5 @@ class Padder(wiring.Component):
             m.d.comb += port.eq(lane | self.o.last << LANE - 1 if closes else lane)
 
         with m.If(self.clear):
-            m.d.sync += [Cat(word, has_word, ended, full).eq(0), pointer.eq(1)]
+            m.d.sync += [Cat(has_word, ended, full).eq(0), pointer.eq(1)]
         return m

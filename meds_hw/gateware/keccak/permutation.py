@@ -1,13 +1,12 @@
 """The Keccak state, and the rounds that run on it."""
 
-from itertools import zip_longest
 from typing import Any
 
 from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from meds_hw.gateware.keccak.round import LANE, LANES, ROUND_CONSTANTS, ROUNDS, round_without_iota
+from meds_hw.gateware.keccak.round import LANE, LANES, ROUND_CONSTANTS, ROUNDS, keccak_round
 from meds_hw.gateware.select import select
 
 
@@ -51,8 +50,10 @@ class Permutation(wiring.Component):
         # Control runs a cycle ahead, so that what steers the 1600 bits comes from registers.
         upcoming = Signal(range(ROUNDS + 1), init=ROUNDS)
         wants_block = Signal(init=1)
-        squeezing, finished = Signal(), Signal()
-        take, issue = Signal(), Signal()
+        squeezing = Signal()
+        finished = Signal()
+        take = Signal()
+        issue = Signal()
         m.d.comb += [
             self.i.ready.eq(wants_block),
             take.eq(wants_block & self.i.valid),
@@ -88,10 +89,10 @@ class Permutation(wiring.Component):
         state = [Signal(LANE, name=f"state{k}", reset_less=True) for k in range(LANES)]
         erase = Signal(init=1)
         m.d.sync += erase.eq(self.clear)
-        for lane, result, extra in zip_longest(state, round_without_iota(m, state), addend):
+        for lane, result in zip(state, keccak_round(m, state, addend), strict=True):
             with m.If(erase):
                 m.d.sync += lane.eq(0)
             with m.Elif(self.busy):
-                m.d.sync += lane.eq(result if extra is None else result ^ extra)
+                m.d.sync += lane.eq(result)
         m.d.comb += [port.eq(lane) for port, lane in zip(self.o.lanes, state, strict=False)]
         return m

@@ -6,6 +6,8 @@ from operator import xor
 
 from amaranth import Module, Signal, Value
 
+from meds_hw.gateware.layers import lut_layer
+
 LANE = 64
 LANES = 25
 ROUNDS = 24
@@ -20,34 +22,40 @@ def _round_constants() -> list[int]:
     return constants
 
 
-def _rotations() -> dict[tuple[int, int], int]:
-    rotations, (x, y) = {(0, 0): 0}, (1, 0)
+def _rotations() -> list[int]:
+    rotations, x, y = [0] * LANES, 1, 0
     for t in range(LANES - 1):
-        rotations[x, y] = (t + 1) * (t + 2) // 2 % LANE
+        rotations[x + 5 * y] = (t + 1) * (t + 2) // 2 % LANE
         x, y = y, (2 * x + 3 * y) % 5
     return rotations
 
 
 ROUND_CONSTANTS = _round_constants()
 ROTATIONS = _rotations()
+SOURCES = [(x + 3 * y) % 5 + 5 * x for y in range(5) for x in range(5)]
+"""The lane that π moves to each place."""
 
 
-def round_without_iota(m: Module, state: Sequence[Value]) -> list[Value]:
-    """θ, ρ, π and χ, as combinational logic."""
+def keccak_round(m: Module, state: Sequence[Value], addend: Sequence[Value]) -> list[Signal]:
+    """θ, ρ, π and χ of `state`, with `addend` XORed into the first lanes. ι is part of `addend`.
 
-    def lane(name: str, value: Value) -> Signal:
-        signal = Signal(LANE, name=name)
-        m.d.comb += signal.eq(value)
-        return signal
+    It is three layers of six-input LUTs. The last computes χ straight from three bits of the state
+    and the three column effects that θ adds to them. Where an addend makes a seventh input, one of
+    the three has had θ applied in the layer before.
+    """
+    parity = lut_layer(m, "parity", [reduce(xor, state[x::5]) for x in range(5)])
+    effects = [parity[x - 1] ^ parity[(x + 1) % 5].rotate_left(1) for x in range(5)]
 
-    parity = [lane(f"parity{x}", reduce(xor, state[x::5])) for x in range(5)]
-    effect = [lane(f"effect{x}", parity[x - 1] ^ parity[x - 4].rotate_left(1)) for x in range(5)]
-    moved = {}
-    for (x, y), rotation in ROTATIONS.items():
-        mixed = lane(f"theta{x}{y}", state[x + 5 * y] ^ effect[x])
-        moved[y, (2 * x + 3 * y) % 5] = lane(f"rho{x}{y}", mixed.rotate_left(rotation))
-    return [
-        moved[x, y] ^ ~moved[(x + 1) % 5, y] & moved[(x + 2) % 5, y]
-        for y in range(5)
-        for x in range(5)
-    ]
+    # Lane 2 of a row is an input of χ's lanes 0 to 2, and lane 4 of its lanes 3 and 4.
+    early = sorted({SOURCES[k - k % 5 + (2 if k % 5 < 3 else 4)] for k in range(len(addend))})
+    theta = lut_layer(m, "theta", [*effects, *(state[k] ^ effects[k % 5] for k in early)])
+    mixed = [lane ^ theta[k % 5] for k, lane in enumerate(state)]
+    for k, lane in zip(early, theta[5:], strict=True):
+        mixed[k] = lane
+
+    moved = [mixed[k].rotate_left(ROTATIONS[k]) for k in SOURCES]
+    rows = [moved[k : k + 5] for k in range(0, LANES, 5)]
+    chi = [row[x] ^ ~row[(x + 1) % 5] & row[(x + 2) % 5] for row in rows for x in range(5)]
+    for k, lane in enumerate(addend):
+        chi[k] ^= lane
+    return lut_layer(m, "chi", chi)

@@ -1,8 +1,10 @@
 """From the blocks that a sponge gives to words."""
 
+from functools import reduce
+from operator import or_
 from typing import Any
 
-from amaranth import Cat, Module, Signal
+from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -47,9 +49,16 @@ class Squeezer(wiring.Component):
             lanes = self.i.lanes[: self._words]
             available = ~spent & self.i.valid
 
-        index = Signal(range(len(lanes)))
+        # A LUT picks one of four lanes, into a register whose reset input zeroes it unless its
+        # group is the one wanted. One more LUT then joins the groups.
+        index = Signal(range(max(len(lanes), 4)))
+        groups = [lanes[first : first + 4] for first in range(0, len(lanes), 4)]
+        picks = [Signal(LANE, name=f"pick{k}", reset_less=True) for k in range(len(groups))]
+        m.d.comb += self.o.payload.eq(reduce(or_, picks))
         with m.If(~self.o.valid | self.o.ready):
-            m.d.sync += [self.o.payload.eq(select(index, lanes)), self.o.valid.eq(available)]
+            for number, (pick, group) in enumerate(zip(picks, groups, strict=True)):
+                m.d.sync += pick.eq(Mux(index[2:] == number, select(index, group), 0))
+            m.d.sync += self.o.valid.eq(available)
             with m.If(available & (index == len(lanes) - 1)):
                 m.d.sync += [index.eq(0), spent.eq(1)]
             with m.Elif(available):
