@@ -13,7 +13,10 @@ def _check_supported(params: ParameterSet) -> None:
     for holds, reason in [
         (params.n % 2 == 0, "n must be even, because elements travel in pairs"),
         (params.n <= 32, "n must be at most 32"),
-        (11 <= params.q < 8192, "q must be from 11 to 8191, for the retry counts and inverse table"),
+        (
+            11 <= params.q < 8192,
+            "q must be from 11 to 8191, for the retry counts and inverse table",
+        ),
         (params.s <= 8, "s must be at most 8"),
         (params.t <= 2048, "t must be at most 2048, so that a wipe reaches the whole tree"),
         (params.tree_seed_bytes in (8, 16, 24, 32), "a tree seed must be 8, 16, 24 or 32 bytes"),
@@ -41,6 +44,8 @@ class CoreConfig:
             _check_supported(params)
         if len({params.public_key_bytes for params in self.sets}) != len(self.sets):
             raise ValueError("commands name a set by its public key's length, so these must differ")
+        if (3 + max(params.s for params in self.sets)) * self.max_n**2 > 8192:
+            raise ValueError("(s + 3)·n² must be at most 8192, the size of a matrix store")
         if not self.features & ALL_OPERATIONS:
             raise ValueError("a core needs at least one of keygen, sign and verify")
         if Feature.ENTROPY in self.features and Feature.KEYGEN | Feature.SIGN not in self.features:

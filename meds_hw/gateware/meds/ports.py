@@ -1,10 +1,11 @@
-"""The core's ports."""
+"""The core's ports, and those between its two halves."""
 
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.config import CoreConfig
 from meds_hw.gateware.payloads import BEAT
+from meds_hw.gateware.ram import SCRUB
 from meds_hw.protocol import Feature
 
 STAGES = ("xof", "rank", "lead", "invert", "product_t", "product_a", "product_b", "hash")
@@ -38,5 +39,33 @@ def core_signature(config: CoreConfig) -> wiring.Signature:
             "idle": Out(1),
             "activity": Out(len(STAGES)),
             **entropy,
+        }
+    )
+
+
+def control_signature(config: CoreConfig) -> wiring.Signature:
+    """How the controller directs the engine.
+
+    select, opcode, raw_seed, counter
+        The command, and the counter for its δ. They settle well before `run` rises.
+    finished, valid, malformed
+        The command is done; a verification succeeded; the message's tail word is wrong.
+    clear, scrub, keep_key, keep_precomputation
+        Hold the engine in reset, and overwrite its memories except for what is kept.
+    """
+    return wiring.Signature(
+        {
+            "select": Out(range(len(config.sets))),
+            "opcode": Out(8),
+            "raw_seed": Out(1),
+            "counter": Out(64),
+            "run": Out(1),
+            "finished": In(1),
+            "valid": In(1),
+            "malformed": In(1),
+            "clear": Out(1),
+            "scrub": Out(SCRUB),
+            "keep_key": Out(1),
+            "keep_precomputation": Out(1),
         }
     )

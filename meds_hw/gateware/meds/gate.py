@@ -1,0 +1,94 @@
+"""The buffers between the core's port and its engine."""
+
+from typing import Any
+
+from amaranth import Module, ResetInserter, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from meds_hw.gateware.fifo import Fifo
+from meds_hw.gateware.payloads import BEAT
+from meds_hw.gateware.ram import SCRUB, share_scrub
+
+
+class Gate(wiring.Component):
+    """Keeps packets apart, and notices a command that does not have its operation's length.
+
+    With `expect_header`, a word of `command` goes to `header`. The rest of its packet goes to
+    `fields` with `run`, or nowhere with `discard`; nothing is taken beyond it. `open` says that
+    more of the packet is to come, and `ended` that the engine has had all of it. `misfit` rises if
+    the engine wants a word after that, or has a result before; such a result is held back.
+
+    `response` carries `results`, and the controller's `own` words, which wait for an empty buffer
+    and so are on offer `LATENCY` cycles later. `clear` empties both buffers.
+    """
+
+    LATENCY = 2
+
+    command: Any
+    response: Any
+    fields: Any
+    results: Any
+    own: Any
+    header: Any
+    expect_header: Signal
+    run: Signal
+    discard: Signal
+    clear: Signal
+    open: Signal
+    ended: Signal
+    misfit: Signal
+    scrub: Any
+
+    def __init__(self) -> None:
+        super().__init__(
+            {
+                "command": In(stream.Signature(BEAT)),
+                "response": Out(stream.Signature(BEAT)),
+                "fields": Out(stream.Signature(BEAT)),
+                "results": In(stream.Signature(64)),
+                "own": In(stream.Signature(BEAT)),
+                "header": Out(BEAT),
+                **dict.fromkeys(("expect_header", "run", "discard", "clear"), In(1)),
+                **dict.fromkeys(("open", "ended", "misfit"), Out(1)),
+                "scrub": In(SCRUB),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        inbox, outbox = Fifo(BEAT, 8, lag=1), Fifo(BEAT)
+        m.submodules.inbox = ResetInserter(self.clear)(inbox)
+        m.submodules.outbox = ResetInserter(self.clear)(outbox)
+        share_scrub(m, self.scrub, inbox, outbox)
+        command = self.command
+
+        wanted = self.open & (self.run & inbox.room | self.discard)
+        m.d.comb += command.ready.eq(self.expect_header | wanted)
+        with m.If(command.valid & command.ready):
+            m.d.sync += self.open.eq(~command.payload.last)
+        with m.If(command.valid & self.expect_header):
+            m.d.sync += [self.header.eq(command.payload), self.ended.eq(command.payload.last)]
+
+        m.d.sync += inbox.i.valid.eq(command.valid & wanted & self.run)
+        m.d.sync += inbox.i.payload.eq(command.payload)
+        with m.If(~(self.run & self.open)):
+            m.d.sync += inbox.i.payload.eq(0)
+        wiring.connect(m, inbox.o, wiring.flipped(self.fields))
+        with m.If(self.fields.valid & self.fields.ready & self.fields.payload.last):
+            m.d.sync += self.ended.eq(1)
+        short, long = self.ended & self.fields.ready, ~self.ended & self.results.valid
+        m.d.sync += self.misfit.eq(self.run & (short | long))
+
+        m.d.comb += [self.own.ready.eq(outbox.empty), self.results.ready.eq(outbox.i.ready)]
+        with m.If(self.own.valid):
+            m.d.comb += [outbox.i.valid.eq(outbox.empty), outbox.i.payload.eq(self.own.payload)]
+        with m.Else():
+            m.d.comb += outbox.i.valid.eq(self.results.valid & self.ended & self.run)
+            m.d.comb += outbox.i.payload.data.eq(self.results.payload)
+        m.d.comb += [
+            self.response.valid.eq(outbox.o.valid & ~self.clear),
+            self.response.payload.eq(outbox.o.payload),
+            outbox.o.ready.eq(self.response.ready),
+        ]
+        return m

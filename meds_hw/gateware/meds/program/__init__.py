@@ -1,0 +1,1 @@
+"""The program that the engine runs: MEDS, step by step."""

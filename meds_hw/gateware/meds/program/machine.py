@@ -1,0 +1,138 @@
+"""What the program can ask of the datapath."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from amaranth import Cat, Module, Signal
+
+from meds_hw.gateware.meds.datapath import Datapath
+from meds_hw.gateware.meds.decoder import is_command
+from meds_hw.gateware.meds.rounds import SLOTS, attempt_layout
+from meds_hw.gateware.meds.seeds import SALT, SEED, Sink, Source
+from meds_hw.gateware.meds.xof import Output
+from meds_hw.gateware.ram import delayed
+from meds_hw.gateware.sequencer import Label, Program
+from meds_hw.protocol import Command, words
+
+
+class Machine(Program):
+    """A program over the datapath's blocks. A job runs on while the program goes ahead.
+
+    Each block does one job at a time, so a block's next job waits for the one before. Between
+    blocks nothing waits unless a method here says so.
+    """
+
+    def __init__(
+        self, m: Module, path: Datapath, control: Any, answering: Signal, outlet_idle: Signal
+    ) -> None:
+        super().__init__()
+        self.m, self.path, self.control = m, path, control
+        self.answering, self.outlet_idle = answering, outlet_idle
+        self.constant = constant = path.constant
+        self.tree_seed = constant(lambda params: words(params.tree_seed_bytes))
+        self.row = constant(lambda params: params.n // 2)
+        self.whole = constant(lambda params: params.n**2 // 2)
+
+        self.code = Signal(range(max(params.s for params in path.config.sets) + 1))
+        """Counts from 1 to s through the codes of a key."""
+        self.secret_slot = self.code + (SLOTS - 1)
+        self.all_codes_done = self.code == constant(lambda params: params.s)
+        self._repeats = Signal(attempt_layout(path.config.sets)["restarts"].shape)
+
+    def command(self, test: Callable[[Command], Any]) -> Any:
+        """A condition: whether `test` holds of the running command."""
+        return delayed(self.m, is_command(self.control.opcode, test))
+
+    @contextmanager
+    def repeat(self, extra: Any) -> Iterator[None]:
+        """Run the body once, and `extra` times more."""
+        self.do(self._repeats.eq(0))
+        again = self.here()
+        yield
+        with self.unless(self._repeats == extra):
+            self.do(self._repeats.eq(self._repeats + 1))
+            self.jump(again)
+
+    @contextmanager
+    def each_code(self) -> Iterator[None]:
+        """Run the body for `code` = 1 … s−1."""
+        self.do(self.code.eq(1))
+        again = self.here()
+        yield
+        self.do(self.code.eq(self.code + 1))
+        self.jump(again, unless=self.all_codes_done)
+
+    @contextmanager
+    def loop(self) -> Iterator[Label]:
+        """Run the body until it jumps to the label that this gives."""
+        again, end = self.here(), Label()
+        yield end
+        self.jump(again)
+        self.here(end)
+
+    # Words
+
+    def move(
+        self, source: Any, sink: Any, count: Any = SEED, *, last: bool = False, **job: Any
+    ) -> None:
+        """Move words. A source or a sink that is not a `Source` or a `Sink` is an address."""
+        if not isinstance(source, Source):
+            job["origin"], source = source, Source.MEMORY
+        if not isinstance(sink, Sink):
+            job["target"], sink = sink, Sink.MEMORY
+        self.issue(self.path.seeds.job, source=source, sink=sink, count=count, last=last, **job)
+
+    def end_field(self) -> None:
+        """Pad what the packer has to a whole word, once the products have left."""
+        self.wait(self.path.transform.idle)
+        self.move(Source.NOTHING, Sink.PACKER, 1, last=True)
+
+    def start_xof(self, output: Output = Output.WORDS) -> None:
+        """Begin a new SHAKE256. Whoever sampled from the last one must have finished."""
+        self.wait(self.path.seeds.job.ready)
+        self.issue(self.path.xof.start, output)
+
+    def expand(self, seed: Any, output: Output = Output.WORDS, count: Any = SEED) -> None:
+        """Begin SHAKE256(seed)."""
+        self.start_xof(output)
+        self.move(seed, Sink.XOF, count, last=True)
+
+    def expand_salted(self, seed: Any, index: Any) -> None:
+        """Begin SHAKE256(salt ‖ a tree seed ‖ u32(index))."""
+        self.start_xof()
+        self.move(SALT, Sink.XOF)
+        self.move(seed, Sink.XOF, self.tree_seed)
+        self.move(Source.INDEX, Sink.XOF, 1, last=True, origin=index)
+
+    # Matrices
+
+    def write(self, source: str, slot: Any, *, count: Any = None, **job: Any) -> None:
+        """Write a matrix to `slot` of the `left` store, the `right` or both, and wait for it."""
+        writer = self.path.writer
+        count = self.whole if count is None else count
+        self.issue(writer.job, source=writer.names.index(source), slot=slot, count=count, **job)
+        self.wait(writer.job.ready)
+
+    def unpack(self, slot: Any, **stores: Any) -> None:
+        """Take a packed matrix from the command."""
+        self.issue(self.path.unpacker.job, self.whole)
+        self.write("unpacker", slot, **stores)
+
+    def read_left(self, slot: Any, sink: str, *, count: Any = None, offset: Any = 0) -> None:
+        left, count = self.path.left, self.whole if count is None else count
+        self.issue(left.job, sink=left.names.index(sink), slot=slot, count=count, offset=offset)
+
+    def read_right(self, slot: Any, sink: str) -> None:
+        right = self.path.right
+        self.issue(right.job, sink=right.names.index(sink), slot=slot, count=self.whole)
+
+    def multiply(self, left: Any, right: Any, **product: Any) -> None:
+        """Send the product of two stored matrices to the packer, or with `to_store` to `write`."""
+        self.issue(self.path.transform.product, **product)
+        self.read_right(right, "b")
+        self.read_left(left, "product")
+
+    def in_seeds(self, base: int, place: Any) -> Any:
+        """The address of the seed that is `place` seeds on from `base`."""
+        return delayed(self.m, base + Cat(0, 0, place))

@@ -1,0 +1,171 @@
+"""Long sequences written as programs, and run from a table."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from amaranth import Cat, Const, Module, Signal, Value
+from amaranth.lib import data, enum, memory
+
+from meds_hw.gateware.select import select
+
+
+@dataclass(eq=False)
+class Label:
+    address: int | None = None
+
+
+@dataclass
+class _Instruction:
+    condition: Any
+    then: Label
+    otherwise: Label
+    effect: int = 0
+    operands: dict[int, Any] = field(default_factory=dict)
+
+
+def _place(items: list[Any], item: Any) -> int:
+    """Where `item` is in `items`, to which it is added if new. Expressions compare by identity."""
+    for index, known in enumerate(items):
+        if known is item or (type(known) is type(item) is int and known == item):
+            return index
+    items.append(item)
+    return len(items) - 1
+
+
+class Program:
+    """Collects instructions, and `build`s the table and the logic that run them from reset.
+
+    An instruction takes two cycles. The first samples its condition and its operands. In the
+    second its effect happens, if the condition held. So the next instruction sees that effect in
+    any register. A stream's `ready` must stay high until it is given a payload.
+
+    Conditions and operands are Amaranth expressions. Passing the same object again costs no logic.
+    """
+
+    def __init__(self) -> None:
+        self._instructions: list[_Instruction] = []
+        self._conditions: list[Any] = [1]
+        self._effects: list[Any] = [None]
+        self._ports: list[Any] = []
+        self._fields: list[tuple[Any, str | None]] = []
+
+    def here(self, label: Label | None = None) -> Label:
+        """Give the next instruction a label."""
+        label = label or Label()
+        label.address = len(self._instructions)
+        return label
+
+    def _until(self, condition: Any, effect: Any = None, operands: Any = None) -> None:
+        again, onward = self.here(), Label()
+        self._instructions.append(
+            _Instruction(condition, onward, again, _place(self._effects, effect), operands or {})
+        )
+        self.here(onward)
+
+    def wait(self, *conditions: Any) -> None:
+        for condition in conditions:
+            self._until(condition)
+
+    def do(self, *statements: Any, once: Any = 1) -> None:
+        """Assign registers, as soon as `once` holds."""
+        self._until(once, statements)
+
+    def pulse(self, signal: Signal, *, once: Any = 1) -> None:
+        """Raise `signal` for one cycle, as soon as `once` holds."""
+        self._until(once, signal)
+
+    def issue(self, port: Any, value: Any = None, /, **fields: Any) -> None:
+        """Wait until a stream is ready, and give it `value`, or these fields and zeros."""
+        given = fields if value is None else {None: value}
+        operands = {}
+        for name, operand in given.items():
+            key = (_place(self._ports, port), name)
+            if key not in self._fields:
+                self._fields.append(key)
+            constant = isinstance(operand, enum.Enum | bool)
+            operands[self._fields.index(key)] = (
+                int(Const.cast(operand).value) if constant else operand
+            )
+        self._until(port.ready, port.valid, operands)
+
+    def jump(self, target: Label, *, when: Any = 1, unless: Any = None) -> None:
+        onward = Label()
+        branch = (when, target, onward) if unless is None else (unless, onward, target)
+        self._instructions.append(_Instruction(*branch))
+        self.here(onward)
+
+    @contextmanager
+    def when(self, condition: Any) -> Iterator[None]:
+        end = Label()
+        self.jump(end, unless=condition)
+        yield
+        self.here(end)
+
+    @contextmanager
+    def unless(self, condition: Any) -> Iterator[None]:
+        end = Label()
+        self.jump(end, when=condition)
+        yield
+        self.here(end)
+
+    def halt(self) -> None:
+        self.jump(self.here())
+
+    def build(self, m: Module) -> None:
+        choices: list[list[Any]] = [[0] for _ in self._fields]
+        rows = [
+            {
+                "condition": _place(self._conditions, step.condition),
+                "effect": step.effect,
+                "then": step.then.address,
+                "otherwise": step.otherwise.address,
+                **{f"operand{k}": _place(choices[k], v) for k, v in step.operands.items()},
+            }
+            for step in self._instructions
+        ]
+        layout = data.StructLayout(
+            {
+                "condition": range(len(self._conditions)),
+                "effect": range(len(self._effects)),
+                "then": range(len(rows)),
+                "otherwise": range(len(rows)),
+                **{f"operand{k}": range(len(options)) for k, options in enumerate(choices)},
+            }
+        )
+        m.submodules.table = table = memory.Memory(
+            shape=layout, depth=len(rows), init=rows, attrs={"rom_style": "logic"}
+        )
+        fetch = table.read_port(domain="comb")
+        current = Signal(layout, init=rows[0])
+        acting = Signal()
+
+        holds = Signal()
+        conditions = [Value.cast(condition).bool() for condition in self._conditions]
+        m.d.sync += holds.eq(select(current.condition, conditions))
+        for k, (port, name) in enumerate(self._fields):
+            payload = self._ports[port].payload
+            target = Value.cast(payload if name is None else payload[name])
+            operand = Signal(len(target), name=name or "operand")
+            m.d.sync += operand.eq(select(current[f"operand{k}"], choices[k]))
+            m.d.comb += target.eq(operand)
+
+        armed = Signal(len(self._effects))
+        m.d.sync += [
+            acting.eq(~acting),
+            armed.eq(Cat(~acting & (current.effect == k) for k in range(len(self._effects)))),
+        ]
+        for k, effect in enumerate(self._effects):
+            if isinstance(effect, tuple):
+                with m.If(armed[k] & holds):
+                    m.d.sync += effect
+            elif effect is not None:
+                m.d.comb += effect.eq(armed[k] & holds)
+
+        with m.If(holds):
+            m.d.comb += fetch.addr.eq(current.then)
+        with m.Else():
+            m.d.comb += fetch.addr.eq(current.otherwise)
+        with m.If(acting):
+            m.d.sync += current.eq(fetch.data)
