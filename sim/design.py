@@ -18,6 +18,9 @@ _GATEWARE = (
     "meds_hw.params",
     "meds_hw.config",
     "meds_hw.protocol",
+    "meds_hw.framing",
+    "meds_hw.registers",
+    "meds_hw.rtlil",
     "meds_hw.gateware",
     "meds_hw.boards",
     __name__,
@@ -41,9 +44,9 @@ class Design:
     @staticmethod
     def from_component(component: Any) -> "Design":
         """Elaborate an Amaranth component. Its ports are named like `command__valid`."""
-        from amaranth.back import rtlil
+        from meds_hw.rtlil import to_rtlil
 
-        return Design.from_rtlil(rtlil.convert(component, emit_src=False))
+        return Design.from_rtlil(to_rtlil(component))
 
     @staticmethod
     def from_factory(factory: str, *arguments: Any, **options: Any) -> "Design":
