@@ -1,12 +1,70 @@
-"""The small core that the whole-core tests share."""
+"""The small core that the whole-core tests share, and inputs for it."""
 
+import random
+from dataclasses import dataclass
+from functools import cached_property
+
+from meds_hw import model
 from meds_hw.config import ALL_OPERATIONS, CoreConfig
+from meds_hw.host.packets import encode_command, split_signature
+from meds_hw.model.sampling import xof
 from meds_hw.params import TOY, ParameterSet
-from meds_hw.protocol import Feature
+from meds_hw.protocol import COMMANDS, Feature, Field, Key, Opcode
 
 # With such primes, redraws, restarts, retries and zero pivots happen all the time.
 TINY = ParameterSet("tiny", q=13, n=4, s=3, t=21, w=5, tree_seed_bytes=8, digest_bytes=24)
 ODD = ParameterSet("odd", q=19, n=6, s=4, t=9, w=3, tree_seed_bytes=24)
+# So short that seeds which discard no sample at all are easy to find.
+LEAST = ParameterSet("least", q=31, n=4, s=2, t=2, w=1, tree_seed_bytes=32, digest_bytes=8)
 
-SMALL_SETS = (TINY, ODD, TOY)
+SMALL_SETS = (TINY, ODD, LEAST, TOY)
 SMALL = CoreConfig(SMALL_SETS, ALL_OPERATIONS | Feature.ENTROPY)
+
+
+def derived_delta(secret_key, fresh, counter):
+    """The δ that the core derives when the caller does not give one."""
+    return xof(secret_key[:32] + fresh + counter.to_bytes(8, "little"), 32)[0]
+
+
+@dataclass
+class Example:
+    """Seeded inputs, and what the model makes of them."""
+
+    params: ParameterSet
+    seed: int
+
+    def __post_init__(self):
+        rng = random.Random(f"{self.params.name} {self.seed}")
+        self.key_seed, self.delta = rng.randbytes(32), rng.randbytes(32)
+        self.message = rng.randbytes(rng.choice([0, 1, 7, 8, 9, rng.randrange(400)]))
+        self.public_key, self.secret_key = model.keygen(self.params, self.key_seed)
+
+    @cached_property
+    def signature(self):
+        return model.sign(self.params, self.secret_key, self.message, self.delta)
+
+    def command(self, opcode, raw_seed=False):
+        """A well-formed command with these inputs."""
+        fields = {
+            Field.SEED: self.key_seed if opcode is Opcode.KEYGEN else self.delta,
+            Field.PUBLIC_KEY: self.public_key,
+            Field.SECRET_KEY: self.secret_key,
+            **split_signature(self.params, self.signature),
+        }
+        chunks = encode_command(opcode, self.params, fields, self.message, raw_seed=raw_seed)
+        return b"".join(chunks)
+
+    def prepare(self, device, opcode):
+        """Give a core that holds nothing what this command needs."""
+        if opcode is Opcode.VERIFY_RESIDENT:
+            device.load_public_key(self.public_key)
+        elif COMMANDS[opcode].key is Key.NEEDS:
+            device.load_secret_key(self.secret_key)
+        if opcode is Opcode.SIGN_PRECOMPUTED:
+            device.precompute(self.params, insecure_seed=self.delta)
+        if opcode is Opcode.KEYGEN_SEALED:
+            device.transport.feed_entropy(self.key_seed)
+
+    def signs_correctly(self, device):
+        signed = device.sign(self.secret_key, self.message, insecure_seed=self.delta)
+        return signed.signature == self.signature

@@ -12,8 +12,8 @@ from meds_hw.gateware.ram import SCRUB
 class Fifo(wiring.Component):
     """Queues `depth` payloads, a power of two, in LUT RAM, and one more in its output register.
 
-    A payload is on offer two cycles after it went in, and one passes per clock. `i.ready`, `o.valid`
-    and `o.payload` come straight from registers, so the queue cuts timing paths both ways.
+    A payload is on offer two cycles after it went in, and one passes per clock. `i.ready`,
+    `o.valid` and `o.payload` come straight from registers, so the queue cuts timing paths.
 
     A source that cannot stall starts a payload only while `room` is high, and has it here at most
     `lag` cycles later. A scrub fills the queue with `i.payload`, which must then be constant.
