@@ -1,11 +1,13 @@
 """A test bench for proofs: blocks, and named properties about them."""
 
 import re
+from contextlib import ExitStack
+from unittest.mock import patch
 
 from amaranth import ClockDomain, Instance, Module, Mux, ResetInserter, Signal, Value
 from amaranth.back import rtlil
 from amaranth.hdl._ast import AnyConst, SignalSet
-from amaranth.lib.wiring import In
+from amaranth.lib.wiring import In, Out
 
 from formal.inside import Inside, elaborated
 
@@ -25,13 +27,22 @@ class Bench:
         """Yosys commands to run on the design before it is flattened."""
         self._free, self._names = [self._domain.clk], set()
 
-    def add(self, block, *, name="dut", reset=None, any_state=False) -> Inside:
-        """Add a block, which `reset` resets. With `any_state` its registers start at any value."""
-        wrapped = block if reset is None else ResetInserter(reset)(block)
-        self.m.submodules[name] = fragment = elaborated(wrapped)
-        for _, member, value in block.signature.flatten(block):
-            if member.flow == In and isinstance(Value.cast(value), Signal):
-                self._free.append(Value.cast(value))
+    def add(self, block, *, name="dut", reset=None, any_state=False, hollow=()) -> Inside:
+        """Add a block, which `reset` resets. With `any_state` its registers start at any value.
+
+        Parts of the classes in `hollow` are left empty. Their outputs are then like inputs.
+        """
+
+        def leave_empty(part, platform):
+            self._set_free(part, Out)
+            return Module()
+
+        with ExitStack() as stack:
+            for kind in hollow:
+                stack.enter_context(patch.object(kind, "elaborate", leave_empty))
+            fragment = elaborated(block if reset is None else ResetInserter(reset)(block))
+        self.m.submodules[name] = fragment
+        self._set_free(block, In)
         if any_state:
             self.script.append(f"setattr -unset init top.{name}/w:* top.{name}.*/w:*")
         return Inside(fragment, self._free)
@@ -57,6 +68,13 @@ class Bench:
             self.m.d.sync += register.eq(value)
             value = register
         return value
+
+    def latest(self, value, when):
+        """`value` as it was in the last earlier cycle with `when` high, or zero."""
+        register = Signal(value.shape(), name="latest")
+        with self.m.If(when):
+            self.m.d.sync += Value.cast(register).eq(value)
+        return register
 
     def since(self, start, end=0) -> Signal:
         """High from the cycle after `start` up to and including that of `end`, which wins a tie."""
@@ -100,6 +118,11 @@ class Bench:
 
     def rtlil(self) -> str:
         return rtlil.convert(self.m, ports=[port for port in SignalSet(self._free) if len(port)])
+
+    def _set_free(self, block, flow) -> None:
+        for _, member, value in block.signature.flatten(block):
+            if member.flow == flow and isinstance(Value.cast(value), Signal):
+                self._free.append(Value.cast(value))
 
     def _lasted(self, waiting, cycles, counting) -> Signal:
         return self.count(counting, cycles + 1, clear=Value.cast(waiting) == 0, name="lasted")

@@ -4,6 +4,8 @@ This is the one place that leans on Amaranth's internals, which is why Amaranth'
 """
 
 import sys
+from contextlib import suppress
+from itertools import count
 
 from amaranth import Const, Fragment, Signal, Value
 from amaranth.hdl._ast import Assign, SignalSet, Switch, _StatementList
@@ -92,8 +94,11 @@ class Inside:
 
     def ongoing(self, *states: str, fsm="fsm") -> Value:
         """Whether the module's `m.FSM()` is in one of these states."""
-        machine = self._fragment.generated[fsm]
-        return machine.state.matches(*(machine.encoding[state] for state in states))
+        state, encoding = self[f"{fsm}_state"], {}
+        with suppress(KeyError):
+            for code in count():
+                encoding[state.decoder(code).rpartition("/")[0]] = code
+        return state.matches(*(encoding[name] for name in states))
 
     def word(self, path: str, address) -> Signal:
         """What the `Memory` submodule at `path` holds at `address` in this cycle."""
@@ -114,6 +119,11 @@ class Inside:
                 statements.update({key: _without(body, signal) for key, body in statements.items()})
         self._free.append(signal)
         return found
+
+    def force(self, name: str, value, *, when) -> None:
+        """Let a register take `value` after the cycles in which `when` holds."""
+        statements = self.part(name.rpartition(".")[0])._fragment.statements
+        statements["sync"].append(Switch(when, [(1, [self[name].eq(value)], None)]))
 
     def remove(self, path: str):
         """Empty a submodule, and give its component. All that it drove is then as if `cut`."""

@@ -28,6 +28,11 @@ def induction(k, *, incremental=False):
     return Method("prove", "smtbmc z3" if incremental else "smtbmc --unroll z3 -- --noincr", k)
 
 
+def bit_induction(k):
+    """Unbounded: k-induction on bits with ABC. Needs invariants, but wide counters cost little."""
+    return Method("prove", f"abc bmc3 -g -F {k + 2}; orpos; ind -F {k + 1}; pdr -T 60")
+
+
 def bounded(cycles):
     """Only the first `cycles` cycles."""
     return Method("bmc", "abc bmc3 -g", cycles)
@@ -108,7 +113,9 @@ def _run(path: Path, task: str, complaint: str) -> str:
     print(f"{path.parent.name} {task}: {seconds:.1f} CPU-seconds")
     if run.returncode:
         directory = path.with_name(f"proof_{task}")
-        telling = r"Assert failed|Not reached|ERROR|Error|DONE|summary: +(failed|engine)"
+        telling = (
+            r"Assert failed|Not reached|Not inductive|ERROR|Error|DONE|summary: +(failed|engine)"
+        )
         lines = [
             line for line in (run.stdout + run.stderr).splitlines() if re.search(telling, line)
         ]

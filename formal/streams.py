@@ -55,39 +55,41 @@ def check_streams(b: Bench, block, *, prefix="", unless=0, unused=()) -> None:
             b.cover(f"{prefix}{name} passes", fires(port) & waited)
 
 
-def check_order(b: Bench, name: str, enters, entering, leaves, leaving, *, capacity: int, clear=0):
-    """Items leave as they entered: in order, unchanged, none invented, repeated or skipped.
+class Order:
+    """Asserts that items leave as they entered: unchanged, none invented, repeated or skipped.
 
     In a cycle with `enters` high, `entering` is the value that is due to come out for this item.
-    The solver picks any one item to follow. At most `capacity` are inside, and `clear` forgets
-    them. Returns their number, with which `check_within` can show that the last is not lost.
+    `inside` counts the items, which are at most `capacity`, and `clear` forgets them. The solver
+    picks any one: while it is `following` that, `ahead` are before it and `expected` is its value.
     """
-    m, entering = b.m, Value.cast(entering)
-    inside = Signal(range(capacity + 2), name=f"{name}_inside")
-    ahead = Signal.like(inside, name=f"{name}_ahead")
-    following, expected = (
-        Signal(name=f"{name}_following"),
-        Signal(len(entering), name=f"{name}_expected"),
-    )
 
-    picked = b.any(1, f"{name}_pick") & enters & ~following
-    due = leaves & Mux(following, ahead == 0, picked & (inside == 0))
-    m.d.sync += inside.eq(inside + enters - leaves)
-    with m.If(due):
-        m.d.sync += following.eq(0)
-    with m.Elif(picked):
-        m.d.sync += [following.eq(1), expected.eq(entering), ahead.eq(inside - leaves)]
-    with m.Elif(following & leaves):
-        m.d.sync += ahead.eq(ahead - 1)
+    def __init__(self, b: Bench, name, enters, entering, leaves, leaving, *, capacity, clear=0):
+        m, entering = b.m, Value.cast(entering)
+        self.inside = inside = Signal(range(capacity + 2), name=f"{name}_inside")
+        self.ahead = ahead = Signal.like(inside, name=f"{name}_ahead")
+        self.following = following = Signal(name=f"{name}_following")
+        self.expected = expected = Signal(len(entering), name=f"{name}_expected")
 
-    with m.If(clear):
-        m.d.sync += [inside.eq(0), following.eq(0), ahead.eq(0)]
-    with m.Else():
-        b.check(f"{name} invents nothing", ~leaves | enters | (inside != 0))
-        b.check(f"{name} holds at most {capacity}", inside <= capacity)
-        b.check(
-            f"{name} keeps order and data",
-            ~due | (Value.cast(leaving) == Mux(following, expected, entering)),
-        )
-        b.cover(f"{name} delivers", due)
-    return inside
+        picked = b.any(1, f"{name}_pick") & enters & ~following
+        due = leaves & Mux(following, ahead == 0, picked & (inside == 0))
+        m.d.sync += inside.eq(inside + enters - leaves)
+        with m.If(due):
+            m.d.sync += following.eq(0)
+        with m.Elif(picked):
+            m.d.sync += [following.eq(1), expected.eq(entering), ahead.eq(inside - leaves)]
+        with m.Elif(following & leaves):
+            m.d.sync += ahead.eq(ahead - 1)
+
+        same = Value.cast(leaving) == Mux(following, expected, entering)
+        with m.If(clear):
+            m.d.sync += [inside.eq(0), following.eq(0), ahead.eq(0)]
+        with m.Else():
+            b.check(f"{name} invents nothing", ~leaves | enters | (inside != 0))
+            b.check(f"{name} holds at most {capacity}", inside <= capacity)
+            b.check(f"{name} keeps order and data", ~due | same)
+            b.cover(f"{name} delivers", due)
+
+
+def check_order(*arguments, **options) -> Signal:
+    """An `Order`'s count, with which `check_within` can show that the last item is not lost."""
+    return Order(*arguments, **options).inside

@@ -7,7 +7,7 @@ import pytest
 from amaranth import Mux, Signal
 
 from formal.bench import Bench
-from formal.runner import induction, pdr, prove
+from formal.runner import bit_induction, induction, pdr, prove
 
 
 def counter_bench(*, never, reached):
@@ -28,6 +28,15 @@ def test_a_failure_names_its_assertion_and_its_trace(method):
         prove(counter_bench(never=2, reached=9), method)
     trace = re.search(r"^trace: (.*)$", str(failure.value), re.MULTILINE)
     assert "count" in Path(trace[1]).read_text()
+
+
+@pytest.mark.parametrize("never", [0, 8], ids=["base", "step"])
+def test_bit_induction_needs_both_its_halves(never):
+    """A count of 0 has no predecessor, and one of 8 lies beyond the base case."""
+    b = counter_bench(never=12, reached=9)
+    b.check("late", b.count(1, 15) != never)
+    with pytest.raises(pytest.fail.Exception, match="Assert failed in top: late"):
+        prove(b, bit_induction(2))
 
 
 def test_one_unreachable_cover_fails_the_proof():

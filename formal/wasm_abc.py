@@ -4,6 +4,7 @@ That build does contain ABC, and runs any script through its `abc` pass, but los
 So ABC writes its verdict to a file here, and this prints it in the words that SymbiYosys expects.
 
 `bmc3 -a` is how covers are reached: it counts as a counterexample only if every output has one.
+A base case and an induction step that both pass make the `pdr` after them needless.
 """
 
 import json
@@ -25,9 +26,26 @@ def run_abc(directory: Path, script: str) -> None:
     run_yosys(["-q", "-p", f"read_blif {gate}; lut2mux; abc -script {source}"])
 
 
+def holds_by_induction(directory: Path, model: str, base: str, step: str) -> bool:
+    files = directory / "base.txt", directory / "step.txt"
+    run_abc(directory, f"{model}\n{base}\nwrite_status {files[0]}\n{step}\nwrite_status {files[1]}")
+    if not all(file.exists() for file in files):
+        return False
+    (base_status, frames, *_), (step_status, *_) = (file.read_text().split() for file in files)
+    clean = base_status == "snl_UNK" and int(frames) + 1 >= int(base.split()[-1])
+    return base_status == "snl_UNSAT" or (clean and step_status == "snl_UNSAT")
+
+
 def main(commands: str) -> None:
     solve, _, trace_name = commands.rpartition("; write_cex -a ")
     trace = Path(trace_name)
+    if parts := re.fullmatch(r"(.*); (bmc3 -g -F \d+); (orpos; ind -F \d+); (.*)", solve):
+        if holds_by_induction(trace.parent, *parts.groups()[:3]):
+            print("Property proved. It is inductive.")
+            return
+        print("Not inductive, so PDR looks for a counterexample or a proof.")
+        solve = f"{parts[1]}; {parts[4]}"
+
     status_file = trace.with_name("status.txt")
     run_abc(trace.parent, f"{solve}\nwrite_status {status_file}\nwrite_cex -a {trace}")
     status, frames, *details = status_file.read_text().split()

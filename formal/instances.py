@@ -1,0 +1,28 @@
+"""The blocks as the largest core builds them."""
+
+from dataclasses import replace
+
+from amaranth import Const
+
+from formal.bench import Bench
+from meds_hw.config import PRESETS
+from meds_hw.gateware.field.field import Field
+from meds_hw.gateware.select import select
+from meds_hw.protocol import Feature
+
+CONFIG = replace(PRESETS["fast"], features=PRESETS["fast"].features | Feature.ENTROPY)
+FIELD = Field(CONFIG.primes)
+CODE_DEPTH = max(params.s for params in CONFIG.sets) * CONFIG.max_n**3 // 4
+
+
+class AnySet:
+    """One of `sets`, for all time. Calling this with a function of a set gives its value."""
+
+    def __init__(self, b: Bench, sets=CONFIG.sets) -> None:
+        self.sets = sets
+        self.index = b.constant(range(len(sets)), "set") if len(sets) > 1 else Const(0)
+        self.settled = b.past(1, 3)
+        """Low while the blocks take in their constants."""
+
+    def __call__(self, quantity):
+        return select(self.index, [quantity(params) for params in self.sets])

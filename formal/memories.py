@@ -1,0 +1,43 @@
+"""What stands in for a hollow `Ram`, so that a proof's cost does not grow with a memory's size."""
+
+from amaranth import Cat, Mux, Signal, Value
+
+from formal.bench import Bench
+from meds_hw.gateware.ram import SCRUB_DEPTH
+
+
+def ram_contract(b: Bench, ram, address):
+    """What `ram` holds at `address`, and for each read port (port, is this word due, the word)."""
+    write, scrub = ram.write, ram.scrub
+    held = Signal(len(Value.cast(write.data)), name="held")
+    bank_bits = min(len(write.addr), (SCRUB_DEPTH - 1).bit_length())
+    scrubbed = scrub.active & (scrub.address[:bank_bits] == address[:bank_bits])
+    written = ~scrub.active & write.en & (write.addr == address)
+    with b.m.If(scrubbed | written):
+        b.m.d.sync += held.eq(Mux(scrubbed, 0, write.data))
+
+    ports = [(ram.read, ~scrubbed & ~written)]
+    if "spare" in ram.signature.members:
+        ports.append((ram.spare, ~scrub.active & ~write.en))
+    word = b.past(held, ram.latency)
+    return held, [(p, b.past(ok & (p.addr == address), ram.latency), word) for p, ok in ports]
+
+
+def watch(b: Bench, ram, address) -> Signal:
+    """Model the word at `address`, and give it. Any other reads as anything."""
+    held, reads = ram_contract(b, ram, address)
+    for port, due, word in reads:
+        b.m.d.comb += Value.cast(port.data).eq(Mux(due, word, b.any(len(word))))
+    return held
+
+
+def check_queued_reads(b: Bench, fetch, ram, fifo) -> Value:
+    """Each word that is fetched from a hollow `ram` enters `fifo` once, which has room for it.
+
+    That they leave in order is the `Fifo`'s own proof. Returns whether any is still to leave.
+    """
+    arriving = [b.past(fetch, cycles + 1) for cycles in range(ram.latency)]
+    b.check("each word is queued once", fifo.i.valid == arriving[-1])
+    b.check("as it was read", Value.cast(fifo.i.payload) == Value.cast(ram.read.data))
+    b.check("the queue has room", ~fifo.i.valid | fifo.i.ready)
+    return Cat(*arriving, ~fifo.empty).any()
