@@ -10,7 +10,7 @@ from typing import NamedTuple
 from meds_hw import figures
 from meds_hw.cli.connect import core_name, expected_cycles
 from meds_hw.cli.pool import Job, Pool
-from meds_hw.cli.report import cell, emit, table
+from meds_hw.cli.report import cell, cycles_note, emit, table
 from meds_hw.host import Device, bench
 from meds_hw.params import ParameterSet
 from meds_hw.sim import Simulator
@@ -77,14 +77,12 @@ def _rows(args: Namespace, samples: list[_Sample]) -> list[_Row]:
     rows = []
     for (params, operation), group in groups.items():
         cycles, measured = means[params, operation], group[0].params
-        # A board does not say which preset it holds, if any, so it has no targets.
-        target = None
+        target = floor = published = busy = None
         if args.port is None:
             target = figures.target(core_name(args), measured, operation, means[measured, "sign"])
-        floor = figures.floor_cycles(measured)
-        floor = {"sign": floor, "verify": floor, "message": figures.BLOCK_CYCLES}.get(operation)
-        published = figures.PUBLISHED_CYCLES.get(operation, {}).get(measured)
-        busy = None
+            whole = figures.floor_cycles(measured)
+            floor = {"sign": whole, "verify": whole, "message": figures.BLOCK_CYCLES}.get(operation)
+            published = figures.PUBLISHED_CYCLES.get(operation, {}).get(measured)
         if args.profile and operation in _PIPELINED:
             busy = {
                 stage: round(fmean(sample.busy[stage] for sample in group) / cycles, 3)
@@ -146,9 +144,9 @@ def run_benchmark(args: Namespace) -> int:
     missed = sum(row.met is False for row in rows)
     verdict = f"Targets MISSED: {missed}." if missed else "Every target is met."
     if args.port is not None:
-        verdict = "Targets are judged in simulation only, with --core."
+        verdict = "No target is judged."
     seeds = f"{args.seeds} seed{'s' * (args.seeds != 1)}"
-    text = f"{_text(rows)}\n\nThe mean over {seeds} on {device}. {verdict}"
+    text = f"{_text(rows)}\n\nThe mean over {seeds} on {device}. {verdict}\n{cycles_note(args)}"
     facts = {"device": device, "seeds": args.seeds, "passed": not missed}
     emit(args, text, facts | {"results": [asdict(row) for row in rows]})
     return 1 if missed else 0

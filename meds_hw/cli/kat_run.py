@@ -10,7 +10,7 @@ from itertools import chain, islice
 from meds_hw.cli.connect import expected_cycles, require_set
 from meds_hw.cli.files import STANDARD, Files, Input
 from meds_hw.cli.pool import Job, Pool
-from meds_hw.cli.report import cell, emit, table
+from meds_hw.cli.report import cell, cycles_note, emit, table
 from meds_hw.figures import PUBLISHED_CYCLES
 from meds_hw.host import kat
 from meds_hw.params import ParameterSet
@@ -56,7 +56,7 @@ class _Results:
         for (params, operation), tally in self.tallies.items():
             result = "FAIL" if tally.failed else "no known answer" if tally.unchecked else "pass"
             cycles = round(tally.cycles / tally.records)
-            published = PUBLISHED_CYCLES.get(operation, {}).get(params)
+            published = None if args.port else PUBLISHED_CYCLES.get(operation, {}).get(params)
             speedup = round(published / cycles, 2) if published and cycles else None
             row = {"set": params.name, "operation": operation, "result": result.lower()}
             row |= {"records": tally.records, "failed": tally.failed, "cycles": cycles}
@@ -70,8 +70,7 @@ class _Results:
             text.append(f"... and {len(self.failures) - _FAILURES_SHOWN} more")
         count = f"{self.records} record{'s' * (self.records != 1)}"
         text.append(f"{'FAILED' if self.failures else 'Passed'}: {count} on {device}.")
-        text.append("Cycles are means per record. The speed-up is in cycles, over the fastest")
-        text.append("single-set builds of Deshpande et al., Unified MEDS Accelerator.")
+        text.append(cycles_note(args))
         facts = {"device": device, "passed": not self.failures, "records": self.records}
         facts |= {"results": rows, "failures": self.failures}
         emit(args, "\n".join(text), facts, aside=aside)

@@ -13,6 +13,15 @@ if TYPE_CHECKING:
     from tqdm import tqdm
 
 
+def cycles_note(args: Namespace) -> str:
+    """The line under a table of cycles."""
+    if args.port is not None:
+        return (
+            "Over a port, cycles include waiting for the line, so they are compared with nothing."
+        )
+    return "Published: the fastest single-set builds of Deshpande et al., Unified MEDS Accelerator."
+
+
 def emit(args: Namespace, text: str, facts: Mapping[str, object], *, aside: bool = False) -> None:
     """Print `text`, or `facts` with --json. `aside` says that standard output carries data."""
     print(json.dumps(facts) if args.json else text, file=sys.stderr if aside else sys.stdout)
@@ -30,7 +39,8 @@ def emit_result(
     """Report one operation, with its set, its cycles and where it ran."""
     name, where = result.params.name, device.transport.description
     common = {"operation": args.command, "set": name, "cycles": result.cycles, "device": where}
-    text = f"{text} ({name}, {result.cycles:,} cycles on {where})"
+    line_time = "" if args.port is None else ", line time included"
+    text = f"{text} ({name}, {result.cycles:,} cycles on {where}{line_time})"
     emit(args, text, {**common, **facts}, aside=aside)
 
 
@@ -41,13 +51,14 @@ def cell(value: float | None, template: str = "{:,}") -> str:
 def table(
     header: Sequence[str], rows: Sequence[Sequence[str]], left: Collection[int] = (0,)
 ) -> str:
-    """Aligned columns under a ruled header: those in `left` to the left, the rest to the right."""
+    """Aligned columns, to the right but for those in `left`. Empty ones are left out."""
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    used = [column for column in range(len(header)) if any(row[column] for row in rows)]
     lines = [header, ["-" * width for width in widths], *rows]
     return "\n".join(
         "  ".join(
-            cell.ljust(width) if column in left else cell.rjust(width)
-            for column, (cell, width) in enumerate(zip(line, widths, strict=True))
+            (str.ljust if column in left else str.rjust)(line[column], widths[column])
+            for column in used
         ).rstrip()
         for line in lines
     )
