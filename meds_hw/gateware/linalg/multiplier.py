@@ -10,7 +10,7 @@ from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.linalg.product.geometry import Geometry, Side
 from meds_hw.gateware.linalg.product.pairs import as_pairs
 from meds_hw.gateware.linalg.product.stage import RightProduct, RingLoader, Rows
-from meds_hw.gateware.ram import SCRUB, share_scrub
+from meds_hw.gateware.ram import SCRUB, delayed, share_scrub
 
 
 class MatrixMultiplier(wiring.Component):
@@ -21,10 +21,8 @@ class MatrixMultiplier(wiring.Component):
     n(n + 1)/2 cycles, whatever the data. It takes `max_n` + 1 DSPs.
 
     `n` is even, from 4 to `max_n`, which it is unless driven. `n` and `prime` may change while
-    nothing is inside, `SETTLE` cycles or more before the next pair. `scrub` can stay unconnected.
+    nothing is inside, at the latest with the next pair on offer. `scrub` can stay unconnected.
     """
-
-    SETTLE = 4
 
     n: Signal
     prime: Signal
@@ -54,9 +52,15 @@ class MatrixMultiplier(wiring.Component):
         m.submodules.loader = loader = self.loader
         m.submodules.stage = stage = self.stage
         share_scrub(m, self.scrub, stage)
-        wiring.connect(m, wiring.flipped(self.a), loader.i)
-        wiring.connect(m, wiring.flipped(self.b), stage.matrix)
         wiring.connect(m, loader.ring, stage.ring)
+
+        settled = self.n == delayed(m, self.n)  # The counters' limits follow `n` by a cycle.
+        for port, inner in [(self.a, loader.i), (self.b, stage.matrix)]:
+            m.d.comb += [
+                inner.valid.eq(port.valid & settled),
+                inner.payload.eq(port.payload),
+                port.ready.eq(inner.ready & settled),
+            ]
         m.d.comb += [
             loader.n.eq(self.n),
             loader.note.valid.eq(1),

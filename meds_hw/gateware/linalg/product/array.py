@@ -103,7 +103,7 @@ class ProductArray(wiring.Component):
         """Deal the pairs of `matrix` out to the lanes."""
         geometry, scrub = self._geometry, self.scrub
         taken = self.matrix.valid & self.matrix.ready
-        last_index = delayed(m, (self.n - 1)[: (geometry.max_n - 1).bit_length()])
+        last_index = geometry.last_index(m, self.n)
         column = Counter(m, taken, last_index[1:], name="column")
         row = Counter(m, column.carry, last_index, name="row")
         slot = toggle(m, row.carry, name="write_slot")
@@ -113,7 +113,7 @@ class ProductArray(wiring.Component):
             self.loaded.put.eq(row.carry),
         ]
 
-        write = Signal(self.datapath.write.shape(), reset_less=True)
+        write: Any = Signal(self.datapath.write.shape(), reset_less=True)
         bank, rest = row.value[: len(write.banks) - 1], row.value[len(write.banks) - 1 :]
         lane, index = (column.value, rest) if geometry.side is Side.LEFT else (rest, column.value)
         m.d.sync += [

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from typing import Any
 
+from amaranth import Module
 from amaranth.lib import data
 
 from meds_hw.gateware.field.field import Field
+from meds_hw.gateware.ram import delayed
 
 
 class Side(Enum):
@@ -73,6 +76,10 @@ class Geometry:
     def neighbours(self) -> data.ArrayLayout:
         """A block of X, fibre by fibre."""
         return data.ArrayLayout(self.field.pair, self.fibres)
+
+    def last_index(self, m: Module, n: Any) -> Any:
+        """n − 1 in a register. Without its lowest bit, it is the index of a row's last pair."""
+        return delayed(m, (n - 1)[: (self.max_n - 1).bit_length()])
 
     def largest_sum(self, q: int) -> int:
         return self.max_n * (q - 1) ** 2

@@ -141,7 +141,7 @@ class Lane(wiring.Component):
                     entry = y[output][k] if geometry.side is Side.LEFT else y[k][output]
                     m.d.comb += unit.y[k].eq(entry)
 
-        onward = Signal(control.shape(), reset_less=True)
+        onward: Any = Signal(control.shape(), reset_less=True)
         m.d.sync += onward.eq(control)
         with m.If(delayed(m, self.n[1:] == self._index + 1)):  # The strip ends in this lane.
             m.d.sync += onward.load.eq(0)

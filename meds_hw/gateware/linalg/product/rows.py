@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Array, Module, Mux, Signal, Value
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -10,6 +10,7 @@ from meds_hw.gateware.linalg.product.geometry import Geometry
 from meds_hw.gateware.linalg.product.memory import Queue
 from meds_hw.gateware.linalg.product.slots import Slots
 from meds_hw.gateware.ram import SCRUB, delayed, share_scrub
+from meds_hw.gateware.select import select
 
 _MOST_STRIPS = 16
 
@@ -71,7 +72,7 @@ class RowBuffer(wiring.Component):
         half = delayed(m, self.n[1:])
         limit = Signal.like(slots.limit, reset_less=True)
         words = [-(-max(pairs, 1) // rows) for pairs in range(geometry.lanes + 1)]
-        m.d.sync += limit.eq(Array(min(self.depth // w, _MOST_STRIPS) for w in words)[half])
+        m.d.sync += limit.eq(select(half, [min(self.depth // w, _MOST_STRIPS) for w in words]))
         m.d.comb += [
             slots.limit.eq(limit),
             self.room.eq(slots.room),
@@ -100,7 +101,7 @@ class RowBuffer(wiring.Component):
                 m.d.comb += queue.pop.eq(advance & plan.used[index] & (plan.row[index] == row))
             with m.If(advance):
                 heads = [Value.cast(queue.head) for queue in column]
-                m.d.sync += beat.pairs[index].eq(Mux(plan.row[index], heads[-1], heads[0]))
+                m.d.sync += beat.pairs[index].eq(select(plan.row[index], heads))
         with m.If(advance):
             m.d.sync += [
                 self.o.valid.eq(plan.used[0]),

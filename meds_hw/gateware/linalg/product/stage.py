@@ -68,7 +68,7 @@ class RightProduct(wiring.Component):
         self._geometry = geometry
         strips = range(geometry.max_n // geometry.rows)
         place = data.StructLayout({"strip": strips, "slot": range(RING_SLOTS)})
-        depth = 1 << (geometry.lanes - 1).bit_length() + place.size
+        depth = 1 << ((geometry.lanes - 1).bit_length() + place.size)
         self.banks = [Ram(geometry.field.pair, depth, block=True) for _ in range(geometry.rows)]
         self.slots = Slots(RING_SLOTS, matrix_note(tag))
         strip_tag = data.StructLayout({"place": place, "note": strip_note(geometry, tag)})
@@ -194,7 +194,7 @@ class RingLoader(wiring.Component):
             m.d.sync += [active.eq(self.note.valid), write.note.eq(self.note.payload)]
 
         taken = self.i.valid & self.i.ready
-        last_index = delayed(m, (self.n - 1)[: (geometry.max_n - 1).bit_length()])
+        last_index = geometry.last_index(m, self.n)
         one_row = write.note.rows == Rows.FIRST
         column = Counter(m, taken, last_index[1:], name="column")
         row = Counter(m, column.carry & ~one_row, last_index, name="row")

@@ -23,7 +23,7 @@ def step_layout(geometry: Geometry) -> data.StructLayout:
 
 
 class Accumulator(wiring.Component):
-    """Sums x₀·x₁ in one DSP. Three cycles after `x`, `o` includes it, and is only that unless `more`."""
+    """In one DSP: `LATENCY` cycles later, `o` is x₀·x₁, plus its last value if `more`."""
 
     LATENCY = 3
 
@@ -146,8 +146,9 @@ class Winograd(wiring.Component):
         )
         eta = delayed(m, sums[0].shape()(stored))
 
-        prime = delayed(m, self.prime)
+        prime = self.prime
         for number, reducer in enumerate(self.reducers):
+            prime = delayed(m, prime)  # A chain, as synthesis would merge copies side by side.
             m.submodules[f"reducer{number}"] = reducer
             fibre, output = divmod(number, geometry.outputs)
             less_xi = delayed(m, (sums[fibre][output] - xi[fibre])[:width])

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Array, Module, Mux, Signal
+from amaranth import Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -13,6 +13,7 @@ from meds_hw.gateware.linalg.product.stage import Rows, matrix_note, ring_signat
 from meds_hw.gateware.meds.transform.jobs import ROUTE, Kind, job_layout
 from meds_hw.gateware.meds.transform.tensor import TensorBuffer
 from meds_hw.gateware.ram import SCRUB, delayed, share_scrub
+from meds_hw.gateware.select import select
 
 
 def code_signature(geometry: Geometry, code_depth: int) -> wiring.Signature:
@@ -46,19 +47,18 @@ class _Pass(wiring.Component):
         share_scrub(m, self.scrub, array)
         wiring.connect(m, wiring.flipped(self.matrix), array.matrix)
         m.d.comb += [array.n.eq(self.n), array.prime.eq(self.prime), self.busy.eq(array.busy)]
-        last_index = delayed(m, (self.n - 1)[: (self._geometry.max_n - 1).bit_length()])
-        return array.strip.valid & array.strip.ready, last_index
+        return array.strip.valid & array.strip.ready, self._geometry.last_index(m, self.n)
 
 
 class PassT(_Pass):
-    """For each `job` and its matrix T, writes the slices Σⱼ T[i,j]·Pⱼ of a code to `tensor`.
+    """For each `job` and its matrix T, writes the slices Σⱼ T[i,j]·Pⱼ to the tensor buffer.
 
     `room`, `commit`, `fill` and `kind` belong to the buffer's `Slots`. One job can wait inside.
     """
 
     job: Any
     code: Any
-    tensor: Any
+    write: Any
     room: Signal
     commit: Signal
     fill: Signal
@@ -69,7 +69,7 @@ class PassT(_Pass):
         ports = {
             "job": In(stream.Signature(job_layout(depth))),
             "code": Out(code_signature(geometry, depth)),
-            "tensor": Out(buffer.write.shape()),
+            "write": Out(buffer.write.shape()),
             "room": In(1),
             "commit": Out(1),
             "fill": Out(1),
@@ -109,18 +109,18 @@ class PassT(_Pass):
         ]
 
         halves = range(self._geometry.lanes + 1)
-        stride = delayed(m, Array(2 * half * half for half in halves)[self.n[1:]].as_value())
+        stride = delayed(m, select(self.n[1:], [2 * half * half for half in halves]))
         more = array.fetch.valid & ~array.fetch.last
         m.d.sync += self.code.addr.eq(Mux(more, self.code.addr + stride, job.base))
 
         result = array.o
         m.d.comb += [
             array.operand.eq(self.code.data),
-            self.tensor.en.eq(result.valid),
-            self.tensor.group.eq(result.index),
-            self.tensor.row.eq(result.tag.row),
-            self.tensor.column.eq(result.tag.column),
-            self.tensor.block.eq(result.block),
+            self.write.en.eq(result.valid),
+            self.write.group.eq(result.index),
+            self.write.row.eq(result.tag.row),
+            self.write.column.eq(result.tag.column),
+            self.write.block.eq(result.block),
             self.fill.eq(result.valid & result.last & result.tag.last),
             self.kind.eq(result.tag.kind),
         ]
@@ -139,7 +139,7 @@ class PassA(_Pass):
     filled: Any
     slot: Signal
     release: Signal
-    tensor: Any
+    read: Any
     tile: Any
     ring: Any
 
@@ -149,7 +149,7 @@ class PassA(_Pass):
             "filled": In(stream.Signature(Kind)),
             "slot": In(1),
             "release": Out(1),
-            "tensor": Out(buffer.read.shape()),
+            "read": Out(buffer.read.shape()),
             "tile": In(geometry.field.tile),
             "ring": Out(ring_signature(geometry, ROUTE)),
         }
@@ -201,10 +201,10 @@ class PassA(_Pass):
 
         fetch, result, write = array.fetch, array.o, self.ring.write
         m.d.comb += [
-            self.tensor.slot.eq(fetch.tag.slot),
-            self.tensor.slice.eq(fetch.tag.slice),
-            self.tensor.column.eq(fetch.tag.column),
-            self.tensor.index.eq(fetch.index),
+            self.read.slot.eq(fetch.tag.slot),
+            self.read.slice.eq(fetch.tag.slice),
+            self.read.column.eq(fetch.tag.column),
+            self.read.index.eq(fetch.index),
             array.operand.eq(self.tile),
             write.enabled.eq(result.valid.replicate(len(write.enabled))),
             write.strip.eq(result.index),

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from amaranth import Array, Cat, Module, Signal, Value
+from amaranth import Cat, Module, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.linalg.product.geometry import Geometry
 from meds_hw.gateware.ram import SCRUB, Ram, delayed, share_scrub
+from meds_hw.gateware.select import select
 
 
 class TensorBuffer(wiring.Component):
@@ -28,7 +29,7 @@ class TensorBuffer(wiring.Component):
 
     def __init__(self, geometry: Geometry) -> None:
         half, whole = range(geometry.lanes), range(geometry.max_n)
-        depth = geometry.steps << 2 * (geometry.lanes - 1).bit_length() + 1
+        depth = geometry.steps << (2 * (geometry.lanes - 1).bit_length() + 1)
         self.banks = [
             [Ram(geometry.field.pair, depth, block=True) for _ in range(2)]
             for _ in range(geometry.rows)
@@ -62,9 +63,5 @@ class TensorBuffer(wiring.Component):
                 ]
 
         tiles = [Cat(bank.read.data for bank in banks) for banks in self.banks]
-        chosen = Signal(member_bits)
-        m.d.comb += [
-            chosen.eq(delayed(m, read.slice[0], self.latency)),
-            Value.cast(self.tile).eq(Array(tiles)[chosen]),
-        ]
+        m.d.comb += Value.cast(self.tile).eq(select(delayed(m, read.slice[0], self.latency), tiles))
         return m

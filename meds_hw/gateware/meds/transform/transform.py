@@ -18,6 +18,7 @@ from meds_hw.gateware.meds.transform.passes import PassA, PassT, code_signature
 from meds_hw.gateware.meds.transform.tensor import TensorBuffer
 from meds_hw.gateware.ram import SCRUB, delayed, share_scrub
 
+_PRIME_STAGGER = 4
 _MOST_JOBS = 31
 """More jobs and products than all the buffers have room for."""
 
@@ -101,10 +102,12 @@ class Transform(wiring.Component):
         m.submodules.pass_a = pass_a = self.pass_a
         m.submodules.pass_b = pass_b = self.pass_b
         share_scrub(m, self.scrub, pass_t, tensor, slots, pass_a, pass_b)
-        n, prime = delayed(m, self.n), delayed(m, self.prime)
+        n, prime = self.n, self.prime
         for index, (stage, matrix) in enumerate(
             [(pass_t, self.t), (pass_a, self.a), (pass_b, self.b)]
         ):
+            # Each pass lies far from the others, and gets registers that it shares with none.
+            n, prime = delayed(m, n, 2), delayed(m, prime, _PRIME_STAGGER)
             wiring.connect(m, wiring.flipped(matrix), stage.matrix)
             m.d.comb += [stage.n.eq(n), stage.prime.eq(prime), self.busy[index].eq(stage.busy)]
 
@@ -118,9 +121,9 @@ class Transform(wiring.Component):
             slots.commit.eq(pass_t.commit),
             slots.fill.eq(pass_t.fill),
             slots.note.eq(pass_t.kind),
-            tensor.write.eq(pass_t.tensor),
+            tensor.write.eq(pass_t.write),
             tensor.write.slot.eq(slots.write_slot),
-            tensor.read.eq(pass_a.tensor),
+            tensor.read.eq(pass_a.read),
             pass_a.tile.eq(tensor.tile),
             pass_a.slot.eq(slots.read_slot),
             slots.release.eq(pass_a.release),
