@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from meds_hw.cache import cached
-from meds_hw.sim import backends
+from meds_hw.sim import backends, reshape
 from meds_hw.sim.backends import HARNESS, LIBRARY, Backend, Port, compile_with_zig, x_macros
 from meds_hw.sim.design import Design
 from meds_hw.tools import yosys
@@ -65,7 +65,8 @@ def build_driver(source: str, ports: list[Port]) -> Path:
 
 
 def _recipe(harness: list[str]) -> list[str | bytes]:
-    sources = [Path(__file__), Path(backends.__file__), *(HARNESS / name for name in harness)]
+    sources = [Path(__file__), Path(backends.__file__), Path(reshape.__file__)]
+    sources += [HARNESS / name for name in harness]
     machine = [platform.system(), platform.machine(), *platform.libc_ver()]
     return [*machine, *(source.read_bytes() for source in sources)]
 

@@ -22,7 +22,6 @@ _GATEWARE = (
     "meds_hw.registers",
     "meds_hw.rtlil",
     "meds_hw.gateware",
-    "meds_hw.boards",
     __name__,
 )
 

@@ -85,8 +85,8 @@ class Model:
         state: dict[str, bytes] = {}
 
         @CFUNCTYPE(None, c_char_p, c_void_p, c_size_t)
-        def visit(member: bytes, address: int, size: int) -> None:
-            state[Cxxrtl.signal(member.decode())] = ctypes.string_at(address, size)
+        def visit(name: bytes, address: int, size: int) -> None:
+            state[name.decode()] = ctypes.string_at(address, size)
 
         self._library.model_state(self.dut, visit)
         return state
