@@ -1,14 +1,15 @@
 """Field elements and bytes into words."""
 
+from math import gcd
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, EnableInserter, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from meds_hw.gateware.codec.skid import SkidBuffer
-from meds_hw.gateware.codec.widths import WORD, granule, pair_bits
+from meds_hw.gateware.codec.widths import WORD, check_width, granule, pair_bits
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.payloads import BYTES
 from meds_hw.gateware.select import select
@@ -41,6 +42,7 @@ class Packer(wiring.Component):
     idle: Signal
 
     def __init__(self, field: Field) -> None:
+        check_width(field, 14)  # Two pairs and their padding must fit in a word.
         self._field = field
         self._granule = granule(field)
         self._per_byte, self._per_word = 8 // self._granule, WORD // self._granule
@@ -71,16 +73,21 @@ class Packer(wiring.Component):
         m.d.sync += prime.eq(self.prime)
 
         # The stages move together.
-        with m.If(output.i.ready):
-            beat, taken, place = self._take(m, prime)
-            stages = self._rotate(m, prime, beat, place)
-            self._merge(m, *stages[-1], output.i)
+        pipeline = Module()
+        m.submodules.pipeline = EnableInserter(output.i.ready)(pipeline)
+        beat, place, flushing = self._take(pipeline, prime)
+        stages = self._rotate(pipeline, prime, beat, place)
+        self._merge(pipeline, *stages[-1], output.i)
 
-        in_flight = Cat(taken, *(place.valid for _, place in stages), output.i.valid, self.o.valid)
-        m.d.comb += self.idle.eq(~in_flight.any())
+        in_flight = Cat(place.valid, *(placed.valid for _, placed in stages), output.i.valid)
+        m.d.comb += [
+            self.elements.ready.eq(output.i.ready & ~flushing),
+            self.bytes.ready.eq(self.elements.ready & ~self.elements.valid),
+            self.idle.eq(~in_flight.any() & ~self.o.valid),
+        ]
         return m
 
-    def _take(self, m: Module, prime: Signal) -> tuple[Any, Signal, Any]:
+    def _take(self, m: Module, prime: Signal) -> tuple[Any, Any, Value]:
         """Register a beat from either input, and find its place in the word."""
         elements, bytes_ = self.elements.payload, self.bytes.payload
         layout = {"pairs": elements.pairs.shape(), "data": WORD, "is_bytes": 1}
@@ -113,7 +120,8 @@ class Packer(wiring.Component):
             beat.is_bytes.eq(1),
             align.eq(0),
         ]
-        with m.If(valid & last):
+        flushing = valid & last
+        with m.If(flushing):
             # An empty beat follows the last, to push out what it spilt into another word.
             m.d.sync += [valid.eq(spills), length.eq(0), beat.data.eq(0)]
         with m.Elif(self.elements.valid):
@@ -131,48 +139,43 @@ class Packer(wiring.Component):
                 beat.is_bytes.eq(0),
             ]
         with m.Else():
-            m.d.comb += self.bytes.ready.eq(1)
             m.d.sync += [
                 valid.eq(self.bytes.valid),
                 length.eq(Mux(bytes_.last, bytes_.size, 8) << exact_log2(self._per_byte)),
                 last.eq(bytes_.last),
             ]
-        m.d.comb += self.elements.ready.eq(~(valid & last))
-        return beat, valid, place
+        return beat, place, flushing
 
     def _rotate(self, m: Module, prime: Signal, beat: Any, place: Any) -> list[tuple[Signal, Any]]:
         """Rotate the beat left to its place, by a four-way choice in each stage."""
+        stages = []
+
+        def stage(value: Value, place: Any) -> None:
+            rotated = Signal(WORD, reset_less=True)
+            placed = Signal.like(place, name="placed")
+            m.d.sync += [rotated.eq(value), placed.eq(place)]
+            stages.append((rotated, placed))
+
+        def turn(value: Value, start: Value, low: int, high: int) -> Value:
+            word = value | Const(0, WORD)
+            turns = range(0, 1 << high, 1 << low)
+            return select(start[low:high], [word.rotate_left(self._granule * t) for t in turns])
+
+        # If `start` has an odd number of bits, the lowest shares a stage with the choice of the
+        # source. It is zero for a source that always begins at an even granule.
+        odd = len(place.start) % 2
         packed = [
             Cat(element[: q.bit_length()] for pair in beat.pairs for element in pair)
             for q in self._field.primes
         ]
-        sources = [*packed, beat.data]
-        source = Mux(beat.is_bytes, len(packed), prime)
-
-        def rotations(value: Value, low: int, bits: int) -> list[Value]:
-            word = (value | Const(0, WORD))[:WORD]
-            return [word.rotate_left(self._granule * turn << low) for turn in range(1 << bits)]
-
-        # The choice of the source shares its stage with the odd bit of the rotation, if any. Few
-        # sources can start at an odd granule.
-        odd = len(place.start) % 2
-        steps = [*pair_bits(self._field), 8]
-        choices = [
-            select(place.start[:odd], rotations(value, 0, odd))
-            if self._granule == 8 or step // self._granule % 2
-            else value
-            for value, step in zip(sources, steps, strict=True)
+        sources = [
+            turn(value, place.start, 0, odd) if gcd(step, 8) == self._granule else value
+            for value, step in zip([*packed, beat.data], [*pair_bits(self._field), 8], strict=True)
         ]
-        stages = []
-
-        def stage(value: Value, place: Any) -> None:
-            stages.append((Signal(WORD, reset_less=True, name="rotated"), Signal.like(place)))
-            m.d.sync += [stages[-1][0].eq(value), stages[-1][1].eq(place)]
-
-        stage(select(source, choices), place)
+        stage(Mux(beat.is_bytes, sources[-1], select(prime, sources[:-1])), place)
         for low in range(odd, len(place.start), 2):
-            value, place = stages[-1]
-            stage(select(place.start[low : low + 2], rotations(value, low, 2)), place)
+            rotated, placed = stages[-1]
+            stage(turn(rotated, placed.start, low, low + 2), placed)
         return stages
 
     def _merge(self, m: Module, rotated: Signal, place: Any, word: Any) -> None:

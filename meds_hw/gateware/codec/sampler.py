@@ -6,7 +6,7 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from meds_hw.gateware.codec.widths import WORD
+from meds_hw.gateware.codec.widths import WORD, check_width
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.select import select
 
@@ -28,8 +28,7 @@ class Sampler(wiring.Component):
     o: Any
 
     def __init__(self, field: Field) -> None:
-        if field.width > CANDIDATE:
-            raise ValueError(f"a {CANDIDATE}-bit candidate is too short for {max(field.primes)}")
+        check_width(field, CANDIDATE)
         self._field = field
         super().__init__(
             {

@@ -1,15 +1,23 @@
 """Words into field elements."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from amaranth import Cat, Module, Mux, ResetInserter, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.codec.skid import SkidBuffer
-from meds_hw.gateware.codec.widths import WORD, granule, pair_bits
+from meds_hw.gateware.codec.widths import WORD, check_width, granule, pair_bits
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.select import select
+
+
+class _Stage(NamedTuple):
+    """If `valid`, a pair ends `excess` granules below the top of `bits`."""
+
+    valid: Signal
+    bits: Signal
+    excess: Signal
 
 
 def _reduced(value: Value, q: int) -> Value:
@@ -37,6 +45,7 @@ class Unpacker(wiring.Component):
     o: Any
 
     def __init__(self, field: Field, max_pairs: int) -> None:
+        check_width(field, WORD // 2)
         if max_pairs < 1:
             raise ValueError(f"max_pairs must be at least 1, not {max_pairs}")
         self._field = field
@@ -62,12 +71,12 @@ class Unpacker(wiring.Component):
         # The newest word, below it the end of the one before, and the granules left on top.
         window = Signal(2 * field.width + WORD)
         unread = Signal(range(WORD // unit))
-        remaining = Signal.like(self.job.payload)
+        total = Signal.like(self.job.payload)
+        count = Signal.like(total, reset_less=True)
         active = Signal()
 
-        after = Signal(len(unread) + 1)
-        m.d.comb += after.eq(unread - select(prime, [bits // unit for bits in pair_bits(field)]))
-        short = after[-1]
+        lengths = [bits // unit for bits in pair_bits(field)]
+        short = select(prime, [unread < length for length in lengths])
         step = Signal()
         m.d.comb += [
             self.i.ready.eq(advance & active & short),
@@ -76,44 +85,53 @@ class Unpacker(wiring.Component):
         with m.If(self.i.valid & self.i.ready):
             m.d.sync += window.eq(Cat(window[WORD:], self.i.payload))
         with m.If(step):
-            m.d.sync += [unread.eq(after), remaining.eq(remaining - 1), active.eq(remaining != 1)]
+            m.d.sync += [
+                unread.eq(unread - select(prime, lengths)),
+                count.eq(count + 1),
+                active.eq(count != total),
+            ]
         with m.If(self.job.ready):
             m.d.sync += [
                 unread.eq(unread & -(8 // unit)),
-                remaining.eq(self.job.payload),
+                total.eq(self.job.payload),
+                count.eq(1),
                 active.eq(self.job.valid & (self.job.payload != 0)),
             ]
 
-        # The pair just read ends `unread` granules below the top. Each stage drops some of those,
-        # by a four-way choice, and keeps only the bits that can still belong to the pair.
-        valid = [Signal(name="valid")]
-        bits, excess = window, unread
+        stepped = Signal()
         with m.If(advance):
-            m.d.sync += valid[0].eq(step)
-            while len(excess):
-                rest, digit = excess[:-2], excess[-2:]
-                stride = unit << len(rest)
-                kept = Signal(2 * field.width + stride - unit, reset_less=True)
-                tops = [len(bits) - stride * choice for choice in range(1 << len(digit))]
-                excess = Signal(len(rest), reset_less=True)
-                valid.append(Signal(name="valid"))
-                m.d.sync += [
-                    kept.eq(select(digit, [bits[top - len(kept) : top] for top in tops])),
-                    excess.eq(rest),
-                    valid[-1].eq(valid[-2]),
-                ]
-                bits = kept
+            m.d.sync += stepped.eq(step)
+            stages = [_Stage(stepped, window, unread)]
+            while len(stages[-1].excess):
+                stages.append(self._narrow(m, stages[-1]))
 
-            m.d.sync += output.i.valid.eq(valid[-1])
+            m.d.sync += output.i.valid.eq(stages[-1].valid)
+            widths = [q.bit_length() for q in field.primes]
             for index, element in enumerate(output.i.payload):
                 values = [
-                    _reduced(bits[-2 * q.bit_length() :].word_select(index, q.bit_length()), q)
-                    for q in field.primes
+                    stages[-1].bits[-2 * width :].word_select(index, width) for width in widths
                 ]
-                m.d.sync += element.eq(select(prime, values))
+                m.d.sync += element.eq(select(prime, list(map(_reduced, values, field.primes))))
 
-        busy = Cat(active, *valid, output.i.valid)
+        busy = Cat(active, *(stage.valid for stage in stages), output.i.valid)
         m.d.comb += self.job.ready.eq(~busy.any() & ~self.o.valid)
         with m.If(self.clear):
             m.d.sync += [busy.eq(0), unread.eq(0)]
         return m
+
+    def _narrow(self, m: Module, stage: _Stage) -> _Stage:
+        """Drop part of the excess, by a four-way choice, and keep what can belong to the pair."""
+        unit = granule(self._field)
+        rest, digit = stage.excess[:-2], stage.excess[-2:]
+        stride = unit << len(rest)
+        tops = [len(stage.bits) - stride * choice for choice in range(1 << len(digit))]
+
+        valid = Signal()
+        bits = Signal(2 * self._field.width + stride - unit, reset_less=True)
+        excess = Signal(len(rest), reset_less=True)
+        m.d.sync += [
+            valid.eq(stage.valid),
+            bits.eq(select(digit, [stage.bits[top - len(bits) : top] for top in tops])),
+            excess.eq(rest),
+        ]
+        return _Stage(valid, bits, excess)

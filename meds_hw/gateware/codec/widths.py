@@ -7,6 +7,11 @@ from meds_hw.gateware.field.field import Field
 WORD = 64
 
 
+def check_width(field: Field, limit: int) -> None:
+    if field.width > limit:
+        raise ValueError(f"elements may have at most {limit} bits, not {field.width}")
+
+
 def pair_bits(field: Field) -> list[int]:
     """The bits of a packed pair, for each prime."""
     return [2 * q.bit_length() for q in field.primes]

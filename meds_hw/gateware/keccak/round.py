@@ -39,18 +39,21 @@ SOURCES = [(x + 3 * y) % 5 + 5 * x for y in range(5) for x in range(5)]
 def keccak_round(m: Module, state: Sequence[Value], addend: Sequence[Value]) -> list[Signal]:
     """θ, ρ, π and χ of `state`, with `addend` XORed into the first lanes. ι is part of `addend`.
 
-    It is three layers of six-input LUTs. The last computes χ straight from three bits of the state
-    and the three column effects that θ adds to them. Where an addend makes a seventh input, one of
-    the three has had θ applied in the layer before.
+    It is arranged for six-input LUTs, of which it takes 2,112, and 448 more for 17 addend lanes.
     """
-    parity = lut_layer(m, "parity", [reduce(xor, state[x::5]) for x in range(5)])
-    effects = [parity[x - 1] ^ parity[(x + 1) % 5].rotate_left(1) for x in range(5)]
+    # θ adds the parities of two columns to each lane. A LUT has room for one parity and the five
+    # bits of the other, and every such pair of columns includes one of these three.
+    columns = [state[x::5] for x in range(5)]
+    parities = lut_layer(m, "parity", [reduce(xor, column) for column in columns[:3]])
+    terms = [[parity] for parity in parities] + columns[3:]
+    sums = [[*terms[x - 1], *(lane.rotate_left(1) for lane in terms[x - 4])] for x in range(5)]
+    effects = lut_layer(m, "effect", [reduce(xor, parts) for parts in sums])
+    mixed = [lane ^ effects[k % 5] for k, lane in enumerate(state)]
 
-    # Lane 2 of a row is an input of χ's lanes 0 to 2, and lane 4 of its lanes 3 and 4.
+    # χ takes three bits of the state and their three effects. An addend would be a seventh input,
+    # so one of the three is mixed beforehand: lane 2 of the row for lanes 0 to 2, else lane 4.
     early = sorted({SOURCES[k - k % 5 + (2 if k % 5 < 3 else 4)] for k in range(len(addend))})
-    theta = lut_layer(m, "theta", [*effects, *(state[k] ^ effects[k % 5] for k in early)])
-    mixed = [lane ^ theta[k % 5] for k, lane in enumerate(state)]
-    for k, lane in zip(early, theta[5:], strict=True):
+    for k, lane in zip(early, lut_layer(m, "theta", [mixed[k] for k in early]), strict=True):
         mixed[k] = lane
 
     moved = [mixed[k].rotate_left(ROTATIONS[k]) for k in SOURCES]
