@@ -11,7 +11,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.field.field import Field
-from meds_hw.gateware.field.reduce import Reducer, modulus, wrap
+from meds_hw.gateware.field.logic import add_computed, modulus, wrap
+from meds_hw.gateware.field.reduce import Reducer
 from meds_hw.gateware.ram import delayed
 
 
@@ -48,8 +49,8 @@ class Subtractor(_Unit):
         m = Module()
         q = modulus(self._field, delayed(m, self.prime))
         difference = delayed(m, self.a - self.b)
-        result = difference[:-1] + Mux(difference[-1], q, 0)
-        m.d.comb += self.o.eq(delayed(m, result[:-1]))
+        result = add_computed(difference[:-1], Mux(difference[-1], q, 0), len(self.o))
+        m.d.comb += self.o.eq(delayed(m, result))
         return m
 
 
@@ -58,16 +59,15 @@ class _ReducedProduct(_Unit):
 
     def __init__(self, field: Field, operands: str) -> None:
         self.reducer = Reducer(field, 2 * field.width, lambda q: (q - 1) * q)
-        self.latency = 2 + self.reducer.latency
+        self.latency = 3 + self.reducer.latency
         super().__init__(field, operands)
 
     def _reduce(self, m: Module, value: Value) -> Module:
         m.submodules.reducer = reducer = self.reducer
-        m.d.comb += [
-            reducer.prime.eq(self.prime),
-            reducer.i.eq(delayed(m, value[: len(reducer.i)])),
-            self.o.eq(reducer.o),
-        ]
+        # Kept out of the DSP, so that the reducer's first path starts at a register that is timed.
+        exact = Signal(len(reducer.i), reset_less=True, attrs={"keep": 1})
+        m.d.sync += exact.eq(delayed(m, value[: len(exact)]))
+        m.d.comb += [reducer.prime.eq(self.prime), reducer.i.eq(exact), self.o.eq(reducer.o)]
         return m
 
 

@@ -7,7 +7,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.field.field import Field
-from meds_hw.gateware.field.reduce import wrap
+from meds_hw.gateware.field.logic import add_computed, wrap
 from meds_hw.gateware.ram import delayed
 
 
@@ -62,7 +62,7 @@ class Divider(wiring.Component):
                     m.next = "multiply"
 
             with m.State("multiply"):
-                m.d.sync += total.eq((product << 1) + Mux(add, power, 0))
+                m.d.sync += total.eq(add_computed(product << 1, Mux(add, power, 0), len(total)))
                 m.d.sync += squaring.eq(~squaring)
                 with m.If(squaring):
                     m.d.sync += factor_bit.eq(factor_bit - 1)

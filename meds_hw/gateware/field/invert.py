@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.field.field import Field
-from meds_hw.gateware.field.reduce import modulus
+from meds_hw.gateware.field.logic import negated_if
 from meds_hw.gateware.ram import delayed
 
 _WHOLE_TABLE_WORDS = 4096
@@ -50,15 +50,11 @@ class Inverter(wiring.Component):
             m.d.comb += port.addr.eq(delayed(m, Cat(index, prime)))
             return delayed(m, port.data)
 
-        def negated_if(condition: Value, value: Value) -> Value:
-            # q − x as ~x + (q + 1), so that one adder serves both cases.
-            offset = Mux(condition, modulus(field, prime) + 1, 0)
-            return ((value ^ condition.replicate(field.width)) + offset)[: field.width]
-
         if self._halved:
             odd = self.i[0]
-            inverse = look_up(negated_if(odd, self.i)[1:])
-            m.d.comb += self.o.eq(delayed(m, negated_if(delayed(m, odd, 3), inverse)))
+            inverse = look_up(negated_if(field, prime, odd, self.i, self.i)[1:])
+            signed = negated_if(field, prime, delayed(m, odd, 3), inverse, inverse)
+            m.d.comb += self.o.eq(delayed(m, signed))
         else:
             m.d.comb += self.o.eq(look_up(self.i))
         return m

@@ -1,5 +1,6 @@
 """Reduction modulo the chosen prime, without a multiplier."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,36 +10,11 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.field.field import Field
+from meds_hw.gateware.field.logic import add_computed, wrap
 from meds_hw.gateware.ram import delayed
 
 _TABLE_INPUTS = 5
 """Each bit of `value + table[index]` is one six-input LUT if the index is no wider than this."""
-
-
-def _at_least(value: Value, bound: int) -> Value:
-    """`value >= bound` as plain logic, which is smaller than the carry chain of a comparator."""
-    if bound >> len(value):
-        return Const(0)
-    result = Const(1)
-    for position, bit in enumerate(value):
-        result = bit & result if bound >> position & 1 else bit | result
-    return result
-
-
-def wrap(m: Module, field: Field, prime: Value, value: Value, multiples: int = 2) -> Value:
-    """`value` mod q, in the same cycle, for a value below `multiples` times q."""
-    size = 1 << field.width
-    cases = [(index, k * q) for index, q in enumerate(field.primes) for k in range(1, multiples)]
-    correction = Signal(range(max(-multiple % size for _, multiple in cases) + 1))
-    for index, multiple in cases:
-        with m.If((prime == index) & _at_least(value, multiple)):
-            m.d.comb += correction.eq(-multiple % size)
-    return (value + correction)[: field.width]
-
-
-def modulus(field: Field, prime: Value) -> Value:
-    """The chosen q."""
-    return Value.cast(Array(field.primes)[prime])
 
 
 @dataclass(frozen=True)
@@ -64,6 +40,20 @@ class Fold:
             tables.append(tuple(tops))
             results.append(bound)
         return cls(cut, size, tuple(tables), tuple(results))
+
+    def apply(self, m: Module, prime: Value, value: Value) -> Value:
+        end = self.cut + self.size
+        rest = value[: self.cut]
+        if len(value) > end:  # Of a wider prime, which is done with folding.
+            rest = Cat(rest, Const(0, self.size), value[end:])
+
+        entries = [entry for table in self.tables for entry in table]
+        zeros = math.gcd(1 << self.cut, *entries).bit_length() - 1
+        residue = Signal(max(entries).bit_length() - zeros)
+        index = Cat(value[self.cut : end], prime)
+        m.d.comb += residue.eq(Array(entry >> zeros for entry in entries)[index])
+        width = max(self.bounds).bit_length() - zeros
+        return Cat(rest[:zeros], add_computed(rest[zeros:], residue, width))
 
 
 def plan_folds(primes: Sequence[int], bounds: Sequence[int]) -> list[Fold]:
@@ -92,7 +82,6 @@ class Reducer(wiring.Component):
 
     The top few bits are folded into the rest by a table, over and over, until less than 2q is
     left; then q is subtracted if it fits. A register follows every second step, and `o` is one.
-    `trace` holds the value before and after each of `folds`, for the proofs.
     """
 
     prime: Signal
@@ -109,26 +98,17 @@ class Reducer(wiring.Component):
         self.folds = plan_folds(field.primes, self.bounds)
         self.latency = (len(self.folds) + 1) // 2 + 1
         super().__init__({"prime": In(field.index), "i": In(width), "o": Out(field.width)})
-        self.trace = [self.i] + [
-            Signal(max(fold.bounds).bit_length(), reset_less=True, name=f"fold{index}")
-            for index, fold in enumerate(self.folds)
-        ]
-        self.registered = [(len(self.folds) - index) % 2 == 1 for index in range(len(self.folds))]
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         prime = delayed(m, self.prime)
 
+        values = [self.i]
         for index, fold in enumerate(self.folds):
-            value, end = self.trace[index], fold.cut + fold.size
-            entries = [entry for table in fold.tables for entry in table]
-            residue = Signal(range(max(entries) + 1), name=f"residue{index}")
-            m.d.comb += residue.eq(Array(entries)[Cat(value[fold.cut : end], prime)])
-            rest = value[: fold.cut]
-            if len(value) > end:  # Of a wider prime, which is done with folding.
-                rest = Cat(rest, Const(0, fold.size), value[end:])
-            domain = m.d.sync if self.registered[index] else m.d.comb
-            domain += self.trace[index + 1].eq(rest + residue)
+            folded = Signal(max(fold.bounds).bit_length(), reset_less=True, name=f"fold{index}")
+            domain = m.d.sync if (len(self.folds) - index) % 2 else m.d.comb
+            domain += folded.eq(fold.apply(m, prime, values[-1]))
+            values.append(folded)
 
-        m.d.comb += self.o.eq(delayed(m, wrap(m, self._field, prime, self.trace[-1])))
+        m.d.comb += self.o.eq(delayed(m, wrap(m, self._field, prime, values[-1])))
         return m

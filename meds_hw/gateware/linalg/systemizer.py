@@ -37,8 +37,8 @@ class Systemizer(wiring.Component):
     No timing depends on the entries, not even for a singular matrix. Row k is always the k-th pivot
     row; its pivot is any non-zero entry in an unused column, and the shuffle that this causes is
     undone on the way out. An inverse takes about n²·⌈n / lanes⌉ cycles of Gauss-Jordan elimination
-    in place, besides loading and unloading. A rank check takes about as long: it visits half as many
-    rows, and spends two of the `lanes` DSPs per element so that it needs no table of inverses.
+    in place, besides loading and unloading. A rank check takes about as long: it visits half as
+    many rows, and spends two of the `lanes` DSPs per element, so it needs no table of inverses.
     """
 
     n: Signal

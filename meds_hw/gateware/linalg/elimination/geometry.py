@@ -49,8 +49,8 @@ class Geometry:
             Divide the row by its pivot.
 
         A row takes consecutive operations, from `first` to `last`. Unless it is being loaded, it
-        starts with the segment of the pivot, whose place in that is `column.lane`. `slot` says where
-        the pivot row is kept, and `candidate` marks the row that will give the next pivot.
+        starts with the segment of the pivot, whose place in that is `column.lane`. `slot` says
+        where the pivot row is kept, and `candidate` marks the row that will give the next pivot.
         """
         flags = dict.fromkeys(["load", "update", "scale", "first", "last", "candidate", "slot"], 1)
         return data.StructLayout({**flags, "row": self.row, "column": self.column})

@@ -6,7 +6,8 @@ from amaranth import Cat, Module, Mux, Shape, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from meds_hw.gateware.field.reduce import Reducer, modulus
+from meds_hw.gateware.field.logic import negated_if
+from meds_hw.gateware.field.reduce import Reducer
 from meds_hw.gateware.linalg.elimination.geometry import Geometry
 from meds_hw.gateware.linalg.elimination.store import write
 from meds_hw.gateware.ram import SCRUB, Ram, delayed
@@ -24,13 +25,10 @@ def stages(m: Module, value: Any, cycles: int) -> list[Any]:
 class Lanes(wiring.Component):
     """Carries out an operation per clock: `result` = own + factor · other, in every lane.
 
-    ========  ===============================  ===============  =================================
-    \\         own                              factor           other
-    ========  ===============================  ===============  =================================
-    load      0                                `pair`           1
-    update    `word`, but 0 under the pivot    −`element`       the pivot row
-    scale     0                                `pivot`          the row itself, but 1 at its pivot
-    ========  ===============================  ===============  =================================
+                own                              factor        other
+        load    0                                `pair`        1
+        update  `word`, but 0 under the pivot    −`element`    the pivot row
+        scale   0                                `pivot`       the row itself, but 1 at its pivot
 
     So the inverse grows in the columns that have been eliminated, and `pivot` is the pivot's
     inverse. Without `geometry.inverse` nothing is scaled: `pivot` is the pivot itself, and own is
@@ -63,7 +61,7 @@ class Lanes(wiring.Component):
             )
             for _ in geometry.lane
         ]
-        self.latency = 4 + self._reducers[0].latency
+        self.latency = 5 + self._reducers[0].latency
         super().__init__(
             {
                 "prime": In(field.index),
@@ -108,9 +106,11 @@ class Lanes(wiring.Component):
 
             one = delayed(m, op.load | op.scale & at_pivot)
             other = delayed(m, Mux(one, 1, pivot_row[lane]))
+            # The first register goes into the DSP, whose paths are not timed; the second stays out.
+            total = delayed(m, (own + factor * other)[: len(reducer.i)], 2)
             m.d.comb += [
                 reducer.prime.eq(self.prime),
-                reducer.i.eq(delayed(m, (own + factor * other)[: len(reducer.i)])),
+                reducer.i.eq(total),
                 self.result[lane].eq(reducer.o),
             ]
         return m
@@ -128,9 +128,9 @@ class Lanes(wiring.Component):
     def _factors(self, m: Module, op: Any) -> list[Value]:
         """The factor of the even and of the odd lanes for `op`, a cycle later."""
         field = self._geometry.field
-        # q − x as ~x + (q + 1), so that the choice and the negation share their LUTs.
         given = Mux(op.scale, self.pivot, self.pair[0]) if self._geometry.inverse else self.pair[0]
-        offset = Mux(op.update, modulus(field, delayed(m, self.prime)) + 1, 0)
         even = Signal(field.width)
-        m.d.comb += even.eq(offset + Mux(op.update, ~self.element, given))
+        m.d.comb += even.eq(
+            negated_if(field, delayed(m, self.prime), op.update, self.element, given)
+        )
         return [delayed(m, even), delayed(m, Mux(op.load, self.pair[1], even))]

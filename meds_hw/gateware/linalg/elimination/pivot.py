@@ -15,8 +15,8 @@ class PivotSearch(wiring.Component):
     """Watches the results of `candidate` operations for a non-zero entry in an unused column.
 
     `done` is high three cycles after the row's last word, whatever was found. `column` and `value`
-    then give the pivot, and hold until the next candidate arrives. A row without one sets `singular`
-    in the cycle after. `clear` forgets that, and which columns were used.
+    then give the pivot, and hold until the next candidate arrives. A row without one sets
+    `singular` in the cycle after. `clear` forgets that, and which columns were used.
     """
 
     operation: Any

@@ -17,9 +17,9 @@ def _after(value: Value, last: Value) -> Value:
 class Schedule(wiring.Component):
     """Gives the `operation`s that load a matrix and eliminate it. No element ever comes here.
 
-    While `loading`, each cycle with `pair` high loads one. Then step k updates the rows after row k,
-    and for an inverse those before it too. Row k + 1 goes first, so that its pivot is sought, and
-    for an inverse the row is scaled, while the others pass.
+    While `loading`, each cycle with `pair` high loads one. Then step k updates the rows after
+    row k, and for an inverse those before it too. Row k + 1 goes first, so that its pivot is
+    sought, and for an inverse the row is scaled, while the others pass.
 
     found, column
         The search of the last candidate has ended, at that column.
