@@ -1,0 +1,112 @@
+"""The command line as a process of its own: start-up, signals, limits and installation."""
+
+import json
+import os
+import re
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from meds_hw.cli import COMMANDS, build_parser
+
+MEDS_HW = [sys.executable, "-m", "meds_hw"]
+ROOT = Path(__file__).parents[2]
+SIGN = [*MEDS_HW, "sign", "--core", "compact", "--secret-key", "sk", "-", "-o", "sig"]
+
+
+def test_help_imports_nothing_slow():
+    command = [sys.executable, "-X", "importtime", "-m", "meds_hw", "--help"]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip().split(".")[0] for line in run.stderr.splitlines()}
+    assert "argparse" in imported
+    assert not imported & {"amaranth", "numpy", "cryptography", "tqdm", "serial", "filelock"}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_commands_help_has_an_example(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        build_parser().parse_args([command, "--help"])
+    assert f"\n  meds-hw {command}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_in_mid_message_loses_nothing(contents, number):
+    before = contents()
+    with subprocess.Popen(
+        SIGN,
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        # A shell starts a background job, such as this test run may be, deaf to Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        process.stdin.write(bytes(200_000))  # More than a pipe holds, so the core is reading.
+        process.stdin.flush()
+        process.send_signal(number)
+        _, err = process.communicate()
+    assert process.returncode == 130
+    assert err.endswith(b"meds-hw sign: interrupted\n")
+    assert contents() == before
+
+
+def test_a_file_that_cannot_grow_keeps_its_old_contents(meds_hw, contents):
+    assert meds_hw("info").status == 0  # The limit would also stop the simulator's build.
+    before = contents()
+    run = subprocess.run(
+        SIGN,
+        input=b"",
+        capture_output=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000)),
+    )
+    assert run.returncode == 2
+    assert run.stderr == b"meds-hw sign: error: cannot write the signature to sig: File too large\n"
+    assert contents() == before
+
+
+def test_a_closed_pipe_is_one_error(folder):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [*MEDS_HW, "verify", "--public-key", "pk", "msg", "msg"]
+    run = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (run.returncode, run.stderr) == (2, b"meds-hw verify: error: Broken pipe\n")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_100_megabyte_message_streams_in_constant_memory(meds_hw):
+    def peak_kilobytes_after(megabytes):
+        for _ in range(megabytes):
+            process.stdin.write(bytes(1_000_000))
+        return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
+
+    assert meds_hw("info").status == 0  # A build's peak would hide the difference.
+    with subprocess.Popen(SIGN, stdin=subprocess.PIPE) as process:
+        early, late = peak_kilobytes_after(1), peak_kilobytes_after(99)
+    assert process.returncode == 0
+    assert late < early + 5000
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(
+    not (shutil.which("uv") and (ROOT / ".git").exists()), reason="needs uv and a git checkout"
+)
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_installed_outside_the_checkout(tmp_path, source):
+    def run(*command):
+        return subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, check=True).stdout
+
+    package = f"git+{ROOT.as_uri()}"
+    if source == "wheel":
+        run("git", "clone", "--quiet", ROOT, "clone")
+        run("uv", "build", "clone", "--out-dir", "dist")
+        shutil.rmtree(tmp_path / "clone")
+        (package,) = tmp_path.glob("dist/*.whl")
+    run("uv", "venv", "--python", sys.executable, "env")
+    run("uv", "pip", "install", "--python", "env/bin/python", package)
+    report = json.loads(run("env/bin/meds-hw", "kat", "--set", "MEDS-13220", "--json"))
+    assert [row["result"] for row in report["results"]] == ["pass"] * 3
