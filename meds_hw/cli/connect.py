@@ -1,10 +1,11 @@
 """The one place where `--core` and `--port` become a `Device`."""
 
+import os
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from meds_hw.cli.files import Files, check_not_a_key
+from meds_hw.cli.files import Files
 from meds_hw.cli.options import DEFAULT_CORE
 from meds_hw.cli.report import cycle_bar
 from meds_hw.config import PRESETS
@@ -30,8 +31,8 @@ def open_device(args: Namespace, progress: Callable[[int], object] | None = None
 
     if args.baud:
         raise ValueError("--baud is for a board, so it needs --port")
-    if args.vcd is not None:
-        check_not_a_key(args.vcd, "choose another name for the waveforms")
+    if args.vcd is not None and os.path.isfile(args.vcd) and not args.vcd.endswith(".vcd"):
+        raise ValueError(f"{args.vcd} exists, and waveforms overwrite only a file named *.vcd")
     from meds_hw.sim import Simulator
 
     return Device(Simulator(PRESETS[core_name(args)], vcd=args.vcd, progress=progress))

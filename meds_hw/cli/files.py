@@ -20,6 +20,8 @@ STANDARD = "-"
 SMALL_FILE_BYTES = 1 << 20
 """More than any key or signature takes, even as hex."""
 
+_FORCE = "add --force to overwrite it"
+
 
 @contextmanager
 def _blaming(action: str) -> Iterator[None]:
@@ -35,15 +37,11 @@ def _binary(standard: TextIO | None) -> IO[bytes]:
     return standard.buffer
 
 
-def check_not_a_key(path: str, advice: str) -> None:
-    """Refuse to write over a file that has the length of a key."""
-    if os.path.isfile(path):
-        size = os.path.getsize(path)
-        for params in KNOWN_SETS:
-            if size in (params.public_key_bytes, params.secret_key_bytes):
-                raise ValueError(
-                    f"{path} exists and has the length of a {params.name} key; {advice}"
-                )
+def _check_not_a_key(path: str) -> None:
+    size = os.path.getsize(path)
+    for params in KNOWN_SETS:
+        if size in (params.public_key_bytes, params.secret_key_bytes):
+            raise ValueError(f"{path} has the length of a {params.name} key; {_FORCE}")
 
 
 class Input:
@@ -213,9 +211,9 @@ class Files:
                 if source.status and os.path.samestat(source.status, os.stat(path)):
                     raise ValueError(f"the {what} would overwrite the {source.what} in {path}")
             if new and not force:
-                raise ValueError(f"{path} exists; add --force to overwrite it")
+                raise ValueError(f"{path} exists; {_FORCE}")
             if not force:
-                check_not_a_key(path, "add --force to overwrite it")
+                _check_not_a_key(path)
 
         output = Output(path, what, 0o600 if secret else 0o666, overwrite=force or not new)
         self._stack.callback(output.close)

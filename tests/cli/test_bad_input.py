@@ -53,7 +53,7 @@ def more_files_and_no_core(folder, monkeypatch):
         ("sign --secret-key sk msg -o msg", "would overwrite the message"),
         ("sign --secret-key sk msg -o link --force", "would overwrite the secret key"),
         ("sign --secret-key sk msg -o pk", "length of a MEDS-13220 key; add --force"),
-        ("sign --secret-key sk msg -o out --vcd sk", "length of a MEDS-13220 key"),
+        ("sign --secret-key sk msg -o out --vcd msg", "overwrite only a file named *.vcd"),
         ("open --public-key pk signed -o sk", "length of a MEDS-13220 key; add --force"),
         ("sign --secret-key - - -o out", "cannot be both the secret key and the message"),
         ("sign --secret-key sk msg -o out --insecure-seed 00", "exactly 64 hex digits"),
