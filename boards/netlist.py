@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -39,6 +39,15 @@ class Cell:
             if pin not in CLOCK_PINS and not (pin == "C" and self.type in FLIP_FLOPS):
                 yield from ((pin, bit) for bit in bits if isinstance(bit, int))
 
+    def rewired(self, new: Callable[[Bit], Bit], parent: str = "") -> "Cell":
+        """A copy on other nets, inside the block `parent`."""
+        inputs, outputs = (
+            {pin: [new(bit) for bit in bits] for pin, bits in pins.items()}
+            for pins in (self.inputs, self.outputs)
+        )
+        name, block = (f"{parent}.{path}".strip(".") for path in (self.name, self.block))
+        return Cell(name, self.type, self.parameters, inputs, outputs, block)
+
     def driven(self) -> Iterator[int]:
         return (bit for bits in self.outputs.values() for bit in bits if isinstance(bit, int))
 
@@ -50,35 +59,30 @@ class Netlist:
 
     @staticmethod
     def read(path: Path) -> "Netlist":
-        """Read a file that `write` wrote."""
-        return Netlist._parse(_top_module(path))
-
-    @staticmethod
-    def read_synthesised(path: Path) -> "Netlist":
         """Read Yosys's output, and name each cell after its block and the signal it drives.
 
         Synthesis dissolves the borders between blocks' logic, so logic counts towards the block
         of the register, memory or DSP that it feeds.
         """
-        module = _top_module(path)
-        netlist = Netlist._parse(module)
-        netlist._assign_logic_to_blocks()
+        module = json.loads(path.read_text(encoding="utf-8"))["modules"]["top"]
+        cells = [_parse(*item) for item in module["cells"].items()]
+        netlist = Netlist(module["ports"], [cell for cell in cells if cell.type != "$scopeinfo"])
+        netlist._adopt_logic()
         signals = defaultdict(list)
         for name, net in module["netnames"].items():
-            for index, bit in enumerate(net["bits"] if "$" not in name[:1] else []):
-                block, _, signal = name.rpartition(".")
-                signals[bit, block].append(f"{signal.partition('$')[0]}_{index}")
+            for index, bit in enumerate([] if net["hide_name"] else net["bits"]):
+                block, _, signal = _plain(name).rpartition(".")
+                signals[bit, block].append(f"{signal}_{index}")
         for index, cell in enumerate(netlist.cells):
             known = signals.get((next(cell.driven(), None), cell.block), [cell.type])
             cell.name = re.sub(r"[^\w.]", "_", f"{cell.block}.{min(known)}.{index}").lstrip(".")
         return netlist
 
-    def write(self, path: Path, module: str = "top") -> None:
+    def to_json(self, module: str = "top") -> str:
         cells = {
             cell.name: {
                 "type": cell.type,
                 "parameters": cell.parameters,
-                "attributes": {"src": f"top.{cell.block}".rstrip(".")},
                 "port_directions": dict.fromkeys(cell.inputs, "input")
                 | dict.fromkeys(cell.outputs, "output"),
                 "connections": cell.inputs | cell.outputs,
@@ -87,7 +91,27 @@ class Netlist:
         }
         nets = {name: {"bits": port["bits"]} for name, port in self.ports.items()}
         body = {"attributes": {"top": 1}, "ports": self.ports, "cells": cells, "netnames": nets}
-        path.write_text(json.dumps({"modules": {module: body}}), encoding="utf-8")
+        return json.dumps({"modules": {module: body}})
+
+    def inlined(self, module: str, inner: "Netlist") -> "Netlist":
+        """This netlist with its one instance of `module` replaced by the cells of `inner`."""
+        (instance,) = self.of_type(module)
+        port_bits = [bit for port in self.ports.values() for bit in port["bits"]]
+        offset = max([*self.drivers, *port_bits]) + 1
+
+        def joined(outer: dict[str, list[Bit]]) -> list[tuple[Bit, Bit]]:
+            pairs = (zip(inner.ports[port]["bits"], outer[port], strict=True) for port in outer)
+            return [pair for port in pairs for pair in port]
+
+        entering = dict(joined(instance.inputs))
+
+        def moved(bit: Bit) -> Bit:
+            return entering.get(bit, bit + offset if isinstance(bit, int) else bit)
+
+        leaving = {outside: moved(inside) for inside, outside in joined(instance.outputs)}
+        outer = [cell for cell in self.cells if cell is not instance]
+        cells = [cell.rewired(lambda bit: leaving.get(bit, bit)) for cell in outer]
+        return Netlist(self.ports, cells + [cell.rewired(moved, "core") for cell in inner.cells])
 
     def of_type(self, *types: str) -> list[Cell]:
         return [cell for cell in self.cells if cell.type in types]
@@ -105,31 +129,30 @@ class Netlist:
                 loads[bit].append((cell, pin))
         return loads
 
-    @staticmethod
-    def _parse(module: dict[str, Any]) -> "Netlist":
-        def parse(name: str, cell: dict[str, Any]) -> Cell:
-            pins: dict[str, dict[str, list[Bit]]] = {"input": {}, "output": {}}
-            for pin, bits in cell["connections"].items():
-                pins[cell["port_directions"][pin]][pin] = bits
-            # Synthesis puts each cell's module in `src`, to which Yosys adds its own files.
-            origins = re.findall(r"(?:^|\|)top\.([^|]+)", cell["attributes"].get("src", ""))
-            block = max(origins, key=lambda path: path.count("."), default="")
-            return Cell(name, cell["type"], cell["parameters"], *pins.values(), block)
-
-        cells = [parse(*item) for item in module["cells"].items()]
-        return Netlist(module["ports"], [cell for cell in cells if cell.type != "$scopeinfo"])
-
-    def _assign_logic_to_blocks(self) -> None:
-        unassigned = {cell for cell in self.cells if cell.type in LOGIC}
-        pending = [cell for cell in self.cells if cell not in unassigned]
+    def _adopt_logic(self) -> None:
+        orphans = {cell for cell in self.cells if cell.type in LOGIC}
+        parents = [cell for cell in self.cells if cell not in orphans]
         # Breadth first, so that shared logic goes to the nearest of the registers it feeds.
-        for cell in pending:
+        for cell in parents:
             for _, bit in cell.data_inputs():
-                if (driver := self.drivers.get(bit)) in unassigned and driver:
-                    unassigned.remove(driver)
+                if (driver := self.drivers.get(bit)) and driver in orphans:
+                    orphans.remove(driver)
                     driver.block = cell.block
-                    pending.append(driver)
+                    parents.append(driver)
 
 
-def _top_module(path: Path) -> dict[str, Any]:
-    return json.loads(path.read_text(encoding="utf-8"))["modules"]["top"]
+def _plain(path: str) -> str:
+    """Without the numbers by which Amaranth tells equal names apart."""
+    return re.sub(r"\$\d+", "", path)
+
+
+def _parse(name: str, cell: dict[str, Any]) -> Cell:
+    pins: dict[str, dict[str, list[Bit]]] = {"input": {}, "output": {}}
+    for pin, bits in cell["connections"].items():
+        pins[cell["port_directions"][pin]][pin] = bits
+    # Synthesis puts each cell's module in `src`, to which Yosys adds its own files. The cells of
+    # a memory lose that, but are named as in `block.memory.0.3`.
+    origins = re.findall(r"(?:^|\|)top\.([^|]+)", cell["attributes"].get("src", ""))
+    origins += re.findall(r"^([^$].*?)\.[^.]+\.\d+\.\d+", name)
+    block = _plain(max(origins, key=lambda path: path.count("."), default=""))
+    return Cell(name, cell["type"], cell["parameters"], pins["input"], pins["output"], block)

@@ -27,7 +27,10 @@ COMMANDS = [
     "load",
     "wipe",
     "serve",
+    "export",
     "synth",
+    "build",
+    "explore",
 ]
 EXPECTED_ERRORS = (DeviceError, OSError, ValueError, RuntimeError)
 ERROR, INTERRUPTED = 2, 128 + signal.SIGINT

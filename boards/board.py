@@ -1,0 +1,78 @@
+"""What the flow needs to know of a board."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+
+class Device(NamedTuple):
+    name: str
+    die: str
+    """The device whose geometry it shares in X-Ray's database."""
+    capacity: tuple[int, int, int, int]
+    """LUTs, flip-flops, DSPs and 36-kbit block RAMs."""
+
+
+XC7A35T = Device("xc7a35t", "xc7a50t", (20_800, 41_600, 90, 50))
+XC7A100T = Device("xc7a100t", "xc7a100t", (63_400, 126_800, 240, 135))
+XC7A200T = Device("xc7a200t", "xc7a200t", (134_600, 269_200, 740, 365))
+
+
+class Pin(NamedTuple):
+    ball: str
+    standard: str
+    inverted: bool
+
+
+@dataclass(frozen=True)
+class Board:
+    platform: str
+    """An Amaranth platform, as `module:class`, with a default clock and reset, a UART, 4 LEDs."""
+    device: Device
+    core: str
+    """The preset that it gets by default."""
+    loader: str
+    """Its name in openFPGALoader."""
+
+    @property
+    def part(self) -> str:
+        """At the slowest speed grade, which is what the boards carry."""
+        return f"{self.device.name}{self._platform().package}-1"
+
+    @property
+    def oscillator_hz(self) -> int:
+        return round(self._platform().default_clk_frequency)
+
+    def pins(self) -> dict[str, Pin]:
+        """By the names of the ports of `BoardTop`."""
+        platform = self._platform()
+        uart = platform.request("uart", dir="-")
+        ports = {
+            "oscillator": platform.request(platform.default_clk, dir="-"),
+            "button": platform.request(platform.default_rst, dir="-"),
+            "rx": uart.rx,
+            "tx": uart.tx,
+            **{f"led{index}": platform.request("led", index, dir="-") for index in range(4)},
+        }
+        return {
+            name: Pin(pin.name, pin.attrs["IOSTANDARD"], port.invert[0])
+            for name, port in ports.items()
+            for pin in port.io.metadata
+        }
+
+    def _platform(self) -> Any:
+        return resolve_name(self.platform)()
+
+
+_ARTY = "amaranth_boards.arty_a7"
+
+BOARDS = {
+    "arty-a7-35": Board(f"{_ARTY}:ArtyA7_35Platform", XC7A35T, "compact", "arty_a7_35t"),
+    "arty-a7-100": Board(f"{_ARTY}:ArtyA7_100Platform", XC7A100T, "fast", "arty_a7_100t"),
+    "nexys-a7-100": Board(
+        "amaranth_boards.nexys4ddr:Nexys4DDRPlatform", XC7A100T, "fast", "nexys_a7_100"
+    ),
+    "nexys-video": Board(
+        "meds_hw.boards.nexys_video:NexysVideoPlatform", XC7A200T, "fast", "nexysVideo"
+    ),
+}

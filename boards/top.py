@@ -1,0 +1,66 @@
+"""The top level of a bitstream, and its constraints."""
+
+from typing import Any
+
+from amaranth import ClockDomain, ClockSignal, Instance, Module, ResetSignal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from meds_hw.boards.board import Board
+from meds_hw.boards.clocking import Clocking
+from meds_hw.config import CoreConfig
+from meds_hw.gateware.meds.ports import core_signature
+from meds_hw.gateware.top import Top
+
+CORE_MODULE = "synthesised_core"
+_INPUTS = ("oscillator", "button", "rx")
+
+
+class SynthesisedCore(wiring.Component):
+    """An instance of `CORE_MODULE`, which is the netlist of `Core(config)`."""
+
+    def __init__(self, config: CoreConfig) -> None:
+        super().__init__(core_signature(config))
+
+    def elaborate(self, platform: Any) -> Instance:
+        ports: list[Any] = [
+            ("i" if member.flow == In else "o", "__".join(map(str, path)), Value.cast(value))
+            for path, member, value in self.signature.flatten(self)
+        ]
+        return Instance(CORE_MODULE, *ports, i_clk=ClockSignal(), i_rst=ResetSignal())
+
+
+class BoardTop(wiring.Component):
+    """`Top` with a clock and a reset. Each port is one of the board's `pins`."""
+
+    def __init__(
+        self, board: Board, config: CoreConfig, clock_hz: int, baud: int, core: Any = None
+    ) -> None:
+        self._pins = board.pins()
+        self._clocking = Clocking(board.oscillator_hz, clock_hz)
+        self._top = Top(config, clock_hz, baud, core=core)
+        super().__init__({name: In(1) if name in _INPUTS else Out(1) for name in self._pins})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.domains.sync = ClockDomain()
+        m.submodules.clocking = clocking = self._clocking
+        m.submodules.system = top = self._top
+        inside = {"oscillator": clocking.oscillator, "button": clocking.button}
+        inside |= {"rx": top.rx, "tx": top.tx}
+        inside |= {f"led{index}": led for index, led in enumerate(top.leds.as_value())}
+        for name, pin in self._pins.items():
+            port = getattr(self, name)
+            source, sink = (port, inside[name]) if name in _INPUTS else (inside[name], port)
+            m.d.comb += sink.eq(~source if pin.inverted else source)
+        return m
+
+
+def constraints(board: Board) -> str:
+    """The XDC file. Both nextpnr and Vivado derive an MMCM's clock from the oscillator's."""
+    lines = [
+        f"set_property -dict {{PACKAGE_PIN {ball} IOSTANDARD {standard}}} [get_ports {name}]"
+        for name, (ball, standard, _) in board.pins().items()
+    ]
+    lines.append(f"create_clock -period {1e9 / board.oscillator_hz:.3f} [get_ports oscillator]")
+    return "\n".join(lines) + "\n"

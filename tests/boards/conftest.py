@@ -1,0 +1,14 @@
+import pytest
+
+from meds_hw.boards.board import BOARDS
+from meds_hw.boards.toolchain import Toolchain
+from meds_hw.tools import ToolError
+
+
+@pytest.fixture(scope="session")
+def openxc7():
+    """The tools for the Arty A7-100."""
+    try:
+        return Toolchain.find(BOARDS["arty-a7-100"])
+    except ToolError as error:
+        pytest.skip(f"needs openXC7: {str(error).partition('. ')[0]}")

@@ -1,0 +1,63 @@
+"""The real tools. These tests skip where openXC7 is not installed."""
+
+import pytest
+from amaranth import Cat, ClockDomain, Module, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from meds_hw.boards.clocking import Clocking
+from meds_hw.boards.flow import Target, TimingFailure, build, implement
+from meds_hw.boards.synthesis import synthesise
+from meds_hw.config import PRESETS
+from meds_hw.framing import DEFAULT_BAUD
+from meds_hw.sim import Design
+from tests.boards.sampler import Sampler
+
+pytestmark = pytest.mark.slow
+SYNC_WORD = bytes.fromhex("AA995566")
+
+
+class SmallTop(wiring.Component):
+    """The sampler on a board's pins, behind `adders` additions in series."""
+
+    def __init__(self, clock_hz, adders):
+        self._clock_hz, self._adders = clock_hz, adders
+        outputs = dict.fromkeys(["tx", "led0", "led1", "led2", "led3"], Out(1))
+        super().__init__({"oscillator": In(1), "button": In(1), "rx": In(1), **outputs})
+
+    def elaborate(self, platform):
+        m = Module()
+        m.domains.sync = ClockDomain()
+        m.submodules.clocking = clocking = Clocking(100_000_000, self._clock_hz)
+        m.submodules.sampler = sampler = Sampler()
+        m.d.comb += [clocking.oscillator.eq(self.oscillator), clocking.button.eq(self.button)]
+        value = state = Signal(48)
+        for _ in range(self._adders):
+            value, previous = Signal(48), value
+            m.d.comb += value.eq(previous[::-1] + state)
+        m.d.sync += [state.eq(Cat(self.rx, value)), self.tx.eq(sampler.o.xor())]
+        m.d.comb += [sampler.i.eq(state), Cat(self.led0, self.led1, self.led2, self.led3).eq(state)]
+        return m
+
+
+def small_build(tools, directory, clock_hz, adders=1):
+    netlist = synthesise(Design.from_component(SmallTop(clock_hz, adders)), pads=True)
+    return implement(netlist, clock_hz, tools, directory, seed=1)
+
+
+def test_a_slow_design_fails_and_then_builds_with_a_slower_clock(openxc7, tmp_path):
+    (tmp_path / "top.bit").write_text("from an earlier build")
+    with pytest.raises(TimingFailure, match=r"setup timing fails.*--clock-mhz"):
+        small_build(openxc7, tmp_path, 100_000_000, adders=5)
+    assert not (tmp_path / "top.bit").exists()
+    routed = small_build(openxc7, tmp_path, 25_000_000, adders=5)
+    assert 25 <= routed.mhz < 100
+    assert "MMCME2_ADV.IN_USE" in (tmp_path / "top.fasm").read_text()
+    assert SYNC_WORD in routed.bitstream.read_bytes()
+
+
+def test_fast_meets_the_arty_s_clock(openxc7, tmp_path):
+    target = Target(openxc7.board, PRESETS["fast"], 100_000_000, DEFAULT_BAUD)
+    routed = build(target, openxc7, tmp_path, seed=1)
+    assert routed.mhz >= 100 and routed.hold_slack_ns >= 0
+    assert SYNC_WORD in routed.bitstream.read_bytes()

@@ -1,0 +1,89 @@
+import random
+from dataclasses import replace
+
+import pytest
+
+from meds_hw.boards.area import Area, area_by_block
+from meds_hw.boards.netlist import DSP, Netlist
+from meds_hw.boards.rules import violations
+from meds_hw.boards.simulation import as_design
+from meds_hw.boards.synthesis import synthesise, synthesise_core
+from meds_hw.config import PRESETS
+from meds_hw.figures import AREA_TARGETS
+from meds_hw.host import Device, kat
+from meds_hw.params import MEDS_13220
+from meds_hw.sim import Design, Model, Simulator
+from tests.boards.cells import cell, flop, lut
+from tests.boards.sampler import Sampler
+
+
+@pytest.fixture(scope="module")
+def source():
+    return Design.from_component(Sampler())
+
+
+@pytest.fixture(scope="module")
+def netlist(source):
+    return synthesise(source)
+
+
+def outputs(design):
+    stimulus = random.Random(1)
+    with Model(design) as model:
+        seen = []
+        for _ in range(8000):
+            model["i"] = stimulus.getrandbits(48)
+            model.tick()
+            seen.append(model["o"])
+    return seen
+
+
+def test_area_is_counted_by_block(netlist):
+    blocks = area_by_block(netlist)
+    assert {name: area.bram36 for name, area in blocks.items() if area.bram36} == dict.fromkeys(
+        ["table", "wide", "odd", "deep"], 0.5
+    )
+    assert blocks["product"].dsp == 1
+    assert blocks["small"].lut >= 4
+    assert tuple(map(sum, zip(*blocks.values(), strict=True))) == Area.of(netlist.cells)
+    assert violations(netlist) == []
+
+
+def test_the_netlist_behaves_as_its_source(source, netlist):
+    expected = outputs(source)
+    assert len(set(expected)) > 7000
+    assert outputs(as_design(netlist)) == expected
+
+
+@pytest.mark.slow
+def test_a_miscompiled_dsp_shows_in_simulation(source, netlist):
+    (good,) = netlist.of_type(DSP)
+    bad = replace(good, inputs=good.inputs | {"INMODE": ["0"] * 5})
+    cells = [bad if each is good else each for each in netlist.cells]
+    assert outputs(as_design(Netlist(netlist.ports, cells))) != outputs(source)
+
+
+def test_inlining_joins_ports_constants_and_wires_that_pass_through():
+    ports = {"i": {"bits": [3, 4]}, "o": {"bits": [5, 4, "1"]}}
+    inner = Netlist(ports, [lut("invert", 3, 5)])
+    box = cell("box", "box", {"i": [4, 5]}, {"o": [6, 7, 8]})
+    outer = Netlist({}, [box, *(flop(f"f{net}", net, net - 3) for net in (6, 7, 8))])
+    *flops, invert = outer.inlined("box", inner).cells
+    assert (invert.name, invert.inputs["I0"]) == ("core.invert", [4])
+    assert [each.inputs["D"] for each in flops] == [invert.outputs["O"], [5], ["1"]]
+    assert invert.outputs["O"][0] > 8
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("core", PRESETS)
+def test_a_preset_meets_its_area_targets(core):
+    area = Area.of(synthesise_core(PRESETS[core]).cells)
+    assert area.exceeds(area._replace(**AREA_TARGETS[core]._asdict())) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("core", ["fast", "compact"])
+def test_the_netlist_of_a_board_s_core_reproduces_a_kat_record(core):
+    design = as_design(synthesise_core(PRESETS[core]))
+    with Simulator(PRESETS[core], design=design) as simulator:
+        assert kat.run_record(Device(simulator), kat.nist_records(MEDS_13220)[0]).passed
