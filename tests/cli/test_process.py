@@ -108,5 +108,11 @@ def test_installed_outside_the_checkout(tmp_path, source):
         (package,) = tmp_path.glob("dist/*.whl")
     run("uv", "venv", "--python", sys.executable, "env")
     run("uv", "pip", "install", "--python", "env/bin/python", package)
+    (site,) = tmp_path.glob("env/lib/*/site-packages")
+    tracked = run(
+        "git", "-C", ROOT, "ls-tree", "-r", "--name-only", "HEAD", "meds_hw", "sim", "boards"
+    )
+    for name in tracked.decode().splitlines():
+        assert (site / "meds_hw" / name.removeprefix("meds_hw/")).is_file()
     report = json.loads(run("env/bin/meds-hw", "kat", "--set", "MEDS-13220", "--json"))
     assert [row["result"] for row in report["results"]] == ["pass"] * 3
