@@ -154,6 +154,7 @@ def packer_bench(field=BOTH):
 
     # Run the model ahead through the beats in flight, oldest first.
     beat = dut["beat"]
+    fraction = by_prime(lambda q: gcd(8, 2 * q.bit_length()) - 1)
     first = Mux(beat.is_bytes, beat.data, packed(beat.pairs))
     values = [first, *(value for value, _ in dut["stages"])]
     start_bits = len(places[0].start)
@@ -161,7 +162,7 @@ def packer_bench(field=BOTH):
     for ideal, place, value, low in reversed([*zip(beats, places, values, applied, strict=True)]):
         step = pack_step(m, fill, owed, ideal)
         b.check("invariant slot", (place.valid == step.valid) & ~(owed & ideal.valid))
-        b.check("invariant fill", fill & by_prime(lambda q: gcd(8, 2 * q.bit_length()) - 1) == 0)
+        b.check("invariant fill", fill & fraction == 0)
         b.check("invariant tail", ~owed | (fill[:3] == 0) & (fill != 0))
         with m.If(ideal.valid):
             b.check("invariant padding", ~ideal.align | (ideal.bits <= 56))
@@ -180,7 +181,7 @@ def packer_bench(field=BOTH):
 
     offset, was_owed = before
     b.check("invariant offset", dut["offset"] * unit == offset)
-    b.check("invariant next", fill & by_prime(lambda q: gcd(8, 2 * q.bit_length()) - 1) == 0)
+    b.check("invariant next", fill & fraction == 0)
     with m.If(step.valid):
         b.check("invariant last", dut["last"] == was_owed | ideal.last)
         b.check("invariant sum", step.last | ((dut["end"] * unit)[:6] == fill))
@@ -268,14 +269,14 @@ def test_the_unpacker_keeps_every_bit(field):
 
 def test_a_sampler_that_passes_q_itself_fails():
     with planted(Sampler, "value < q", "value <= q"):
-        refute(sampler_bench(), "elements")
+        refute(sampler_bench(), "invents_nothing|keeps_order")
 
 
 def test_a_packer_that_loses_the_wrapped_bits_fails():
     with planted(Packer, "wrapped.eq(rotated)", "wrapped.eq(rotated[:40])"):
-        refute(packer_bench(), "word|output")
+        refute(packer_bench(), "keeps_order")
 
 
 def test_an_unpacker_that_skips_no_padding_fails():
     with planted(Unpacker, "unread & -(8 // unit)", "unread"):
-        refute(unpacker_bench(), "count|stash")
+        refute(unpacker_bench(), "only_when_needed|keeps_order")

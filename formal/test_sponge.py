@@ -9,7 +9,7 @@ from amaranth import Array, Cat, Mux, Signal, Value
 
 from formal.bench import Bench
 from formal.planted import planted
-from formal.runner import induction, prove, refute
+from formal.runner import bounded, induction, prove, refute
 from formal.sequences import check_sequence
 from formal.streams import check_streams, fires
 from meds_hw.gateware.keccak.padder import Padder
@@ -19,24 +19,23 @@ from meds_hw.gateware.keccak.sponge import Sponge
 from meds_hw.gateware.keccak.squeezer import Squeezer
 
 SUFFIX = 0x1F
+LAYERS = [f"permutation.{layer}_luts" for layer in ("parity", "effect", "theta", "chi")]
 
 
 def start(lanes, words):
     b, sponge = Bench(), Sponge(8 * lanes, SUFFIX, words)
     dut = b.add(sponge)
-    for layer in ("parity", "effect", "theta", "chi"):
-        dut.remove(f"permutation.{layer}_luts")
-    check_streams(b, sponge, unless=sponge.clear)
-    beat = sponge.i.payload
-    size = Mux(beat.last, beat.size, 8)
-    b.assume("bytes are well formed", (size <= 8) & (beat.data >> (size << 3) == 0))
-    return b, dut, sponge, size
+    for layer in LAYERS:
+        dut.remove(layer)
+    return b, dut, sponge
 
 
-def check_padding(b, dut, sponge, size):
+def padding_bench(lanes):
     """Follow one byte, any, of each block, by counting the bytes that are not yet absorbed."""
-    m, i, blocks = b.m, sponge.i, dut["padder"].o
-    lanes, rate = len(blocks.lanes), 8 * len(blocks.lanes)
+    b, dut, sponge = start(lanes, min(lanes, 4))
+    m, i, blocks, rate = b.m, sponge.i, dut["padder"].o, 8 * lanes
+    size = Mux(i.payload.last, i.payload.size, 8)
+    b.assume("bytes are well formed", (size <= 8) & (i.payload.data >> (size << 3) == 0))
     place = b.constant(range(rate), "place")
     pending = Signal(range(rate + 17))
     followed = [Signal(8, name="in_this_block"), Signal(8, name="in_the_next")]
@@ -70,6 +69,8 @@ def check_padding(b, dut, sponge, size):
     b.check("nothing is taken after the end", ~(ended & i.ready))
     b.check("nothing follows the last block", ~(done & blocks.valid))
     b.check("it is ready unless a block waits", i.ready | ended | blocks.valid)
+    padding = ended & ~done & ~blocks.valid
+    b.check("the last block comes in time", ~(padding & b.past(padding) & b.past(padding, 2)))
     for length in (0, rate - 8, rate - 1):
         b.cover(f"a last block of {length} bytes", fires(blocks) & (pending == length))
     b.cover("a word waits behind a block", pending == rate + 8)
@@ -97,6 +98,7 @@ def check_padding(b, dut, sponge, size):
     for block in range(2):
         with m.If(has_word & ((place >> 3) + lanes * block == written)):
             b.check("invariant word", byte(word) == padded(block))
+    return b
 
 
 def check_rounds(b, dut, sponge):
@@ -161,34 +163,64 @@ def check_squeezing(b, dut, sponge, words):
     b.check("invariant index", (index < len(lanes)) & (~spent | (index == 0)))
 
 
-def sponge_bench(lanes, words):
-    b, dut, sponge, size = start(lanes, words)
-    check_padding(b, dut, sponge, size)
+def output_bench(lanes, words):
+    b, dut, sponge = start(lanes, words)
+    check_streams(b, sponge, unless=sponge.clear)
     check_rounds(b, dut, sponge)
     check_squeezing(b, dut, sponge, words)
     return b
 
 
-@pytest.mark.parametrize(
-    ("lanes", "words"),
-    [(17, 4), (17, None), pytest.param(21, None, marks=pytest.mark.slow)],
-    ids=["hash", "xof", "SHAKE128"],
-)
-def test_the_sponge_pads_permutes_and_squeezes(lanes, words):
-    prove(sponge_bench(lanes, words), induction(2), cover_depth=60)
+def erasure_bench():
+    """From any state, with nothing on its input: a cycle of `clear`, or four of reset."""
+    b, sponge = Bench(), Sponge()
+    cycle, by_reset = b.count(1, 4), b.constant(1, "by_reset")
+    dut = b.add(sponge, reset=by_reset & (cycle < 4), any_state=True)
+    b.m.d.comb += sponge.clear.eq(~by_reset & (cycle == 0))
+    b.m.d.comb += Cat(sponge.i.valid, sponge.i.payload).eq(0)
+    for layer in LAYERS:
+        dut.remove(layer)
+    registers = Cat(
+        *(dut[name] for name in ("padder.word", "permutation.addend", "permutation.state")),
+        *(dut[f"padder.lane{k}"] for k in range(17)),
+        *(dut[name] for name in ("squeezer.lanes", "squeezer.picks")),
+    )
+    b.check("no data is left", (cycle < 4) | (registers == 0))
+    b.cover("there was data", (cycle == 4) & b.past(registers.all(), 4))
+    return b
 
 
-@pytest.mark.parametrize(
-    ("part", "old", "new", "assertion"),
-    [
-        (Padder, "suffix_due.eq(beat.size[3])", "suffix_due.eq(0)", "invariant|padded"),
-        (Permutation, "ROUNDS - 2) & ~squeezing", "ROUNDS - 3) & ~squeezing", "in_time"),
-        pytest.param(
-            Squeezer, "index == len(lanes) - 1", "index == 0", "words", marks=pytest.mark.slow
-        ),
-    ],
-    ids=["no padding after a whole word", "a round short", "a word lost"],
-)
-def test_a_planted_bug_fails(part, old, new, assertion):
-    with planted(part, old, new):
-        refute(sponge_bench(2, None), assertion)
+def test_clear_and_reset_erase_all_data():
+    prove(erasure_bench(), bounded(7), cover_depth=7)
+
+
+@pytest.mark.slow
+def test_a_block_that_survives_clear_fails():
+    with planted(Padder, "erase | taken", "taken"):
+        refute(erasure_bench(), "no_data_is_left")
+
+
+@pytest.mark.parametrize("lanes", [17, pytest.param(21, marks=pytest.mark.slow)])
+def test_it_pads_at_every_length(lanes):
+    prove(padding_bench(lanes), induction(2), cover_depth=60)
+
+
+@pytest.mark.parametrize("words", [4, None], ids=["hash", "xof"])
+def test_it_permutes_when_due_and_gives_every_word(words):
+    prove(output_bench(17, words), induction(2), cover_depth=60)
+
+
+def test_misplaced_padding_fails():
+    with planted(Padder, "self.o.last << LANE - 1", "self.o.last << LANE - 2"):
+        refute(padding_bench(2), "padded")
+
+
+def test_a_round_that_waits_for_no_block_fails():
+    with planted(Permutation, "self.busy.eq(issue)", "self.busy.eq(~finished)"):
+        refute(output_bench(2, None), "exactly_when_due")
+
+
+@pytest.mark.slow
+def test_a_lost_word_fails():
+    with planted(Squeezer, "index == len(lanes) - 1", "index == 0"):
+        refute(output_bench(2, None), "words")

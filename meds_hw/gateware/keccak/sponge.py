@@ -27,8 +27,9 @@ class Sponge(wiring.Component):
     that word holds 8 bytes.
 
     `clear` works in any state. It withdraws `o`, drops a word that is taken in the same cycle, and
-    erases all data within four cycles. A new input may start in the next cycle. `busy` is high in
-    the cycles that compute a round. No output depends on an input within a cycle.
+    erases all data within four cycles, as does a reset of that length. A new input may start in the
+    cycle after `clear`. `busy` is high in the cycles that compute a round. No output depends on an
+    input within a cycle.
     """
 
     clear: Signal

@@ -3,6 +3,8 @@ import hashlib
 import random
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from meds_hw.gateware.keccak.sponge import Sponge
 from tests.gateware.byte_strings import beats, words
@@ -31,7 +33,7 @@ def check_lengths(lengths, **options):
             await check_hash(ctx, sponge, message(length), **options)
             await clear(ctx, sponge)
 
-    simulate(sponge, bench, limit=150 * len(lengths))
+    simulate(sponge, bench, limit=300 * len(lengths))
 
 
 def test_the_suffix_lands_in_every_byte_of_a_word():
@@ -45,6 +47,12 @@ def test_input_that_ends_around_a_block_boundary(stall):
 
 def test_input_that_ends_in_an_empty_word():
     check_lengths([8, 128, 136, 272], empty_last=True)
+
+
+@settings(max_examples=8, derandomize=True)
+@given(st.lists(st.integers(0, 420), min_size=2, max_size=3), st.floats(0, 0.5), st.booleans())
+def test_any_strings_one_after_another(lengths, stall, empty_last):
+    check_lengths(lengths, stall=stall, empty_last=empty_last)
 
 
 @pytest.mark.slow
