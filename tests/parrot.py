@@ -12,6 +12,7 @@ from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.link.indicators import LEDS, Indicators
 from meds_hw.gateware.link.serial import SerialLink
+from meds_hw.host.frames import stuff
 from meds_hw.protocol import Status, to_word
 from meds_hw.sim import Design
 from meds_hw.sim.board import BIT_CYCLES, SimulatedBoard
@@ -119,6 +120,11 @@ def answer(body, runs):
 
 def words(count, seed=0):
     return random.Random(seed).randbytes(8 * count)
+
+
+def from_board(frame):
+    """What a board puts on the line for `frame`."""
+    return stuff(frame.to_bytes()[::-1])[::-1] + b"\0"
 
 
 def faults(seed, rate, kinds=("drop", "add", "change")):

@@ -8,7 +8,7 @@ import pytest
 from meds_hw.framing import FRAME_WORDS, LINK_VERSION, WINDOW_WORDS
 from meds_hw.host import link
 from meds_hw.host.errors import TransportError
-from meds_hw.host.frames import Decoder, Frame, stuff, unstuff
+from meds_hw.host.frames import Decoder, Frame, unstuff
 from meds_hw.host.link import LinkTransport
 from meds_hw.sim.board import BIT_CYCLES
 from tests.parrot import (
@@ -20,6 +20,7 @@ from tests.parrot import (
     answer,
     command,
     faults,
+    from_board,
     parrot_board,
     words,
 )
@@ -315,7 +316,7 @@ def test_host_survives_intact_frames_with_wild_trailers(board, seed):
         for frame in frames:
             name = rng.choice(["position", "received", "consumed", "last", "attempt", "wanted"])
             frame.trailer[name] ^= rng.random() < 0.2
-        return b"".join(stuff(frame.to_bytes()[::-1])[::-1] + b"\0" for frame in frames)
+        return b"".join(map(from_board, frames))
 
     line = SimulatedLine(board, clock_hz=100_000)
     transport = LinkTransport(line)

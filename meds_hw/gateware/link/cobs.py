@@ -15,7 +15,10 @@ FRAME_BYTE = data.StructLayout({"data": 8, "end": 1})
 
 
 class Unstuffer(wiring.Component):
-    """Decodes COBS, in which each run of non-zero bytes follows its length plus one."""
+    """Decodes COBS, in which each run of non-zero bytes follows its length plus one.
+
+    A frame that ends in the middle of a run is given as far as it goes, for its CRC to judge.
+    """
 
     i: Any
     o: Any

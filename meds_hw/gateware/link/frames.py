@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, ResetInserter, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.crc.catalog import CRC32_ETHERNET
 from amaranth.lib.wiring import In, Out
@@ -19,6 +19,13 @@ ARRIVAL = data.StructLayout({"word": 64, "has_word": 1, "end": 1, "trailer": TRA
 """A payload word, the end of a frame, or both. `trailer` and `intact` count only with `end`."""
 
 _CLOSING_BYTES = WORD_BYTES + CRC_BYTES
+
+
+def _crc(m: Module, restart: Any) -> Any:
+    """A CRC over bytes. Restarting it by its reset takes fewer LUTs than by its `start`."""
+    crc = CRC32_ETHERNET(8).create()
+    m.submodules.crc = ResetInserter(restart)(crc)
+    return crc
 
 
 class Deframer(wiring.Component):
@@ -38,15 +45,12 @@ class Deframer(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         i, o = self.i, self.o
-        m.submodules.crc = crc = CRC32_ETHERNET(8).create()
+        stepping, ending = Signal(), Signal()  # The byte on offer is taken; it is the end.
+        crc = _crc(m, restart=ending)
 
         # A word is known to be payload only when a trailer and a CRC have come in behind it.
         recent = Signal(8 * (WORD_BYTES + _CLOSING_BYTES))
-        count, has_word, stepping = (
-            Signal(range(WORD_BYTES + _CLOSING_BYTES + 1)),
-            Signal(),
-            Signal(),
-        )
+        count, has_word = Signal(range(WORD_BYTES + _CLOSING_BYTES + 1)), Signal()
         m.d.comb += [
             has_word.eq(count == WORD_BYTES + _CLOSING_BYTES),
             Cat(o.payload.word, o.payload.trailer).eq(recent),
@@ -54,19 +58,20 @@ class Deframer(wiring.Component):
             o.payload.end.eq(i.payload.end),
             o.payload.intact.eq((has_word | (count == _CLOSING_BYTES)) & crc.match_detected),
             i.ready.eq(stepping),
+            ending.eq(stepping & i.payload.end),
             crc.data.eq(i.payload.data),
-            crc.valid.eq(stepping & ~i.payload.end),
-            crc.start.eq(stepping & i.payload.end),
+            crc.valid.eq(stepping),
         ]
-
-        with m.If(stepping):
+        with m.If(ending):
+            m.d.sync += [recent.eq(0), count.eq(0)]
+        with m.Elif(stepping):
             m.d.sync += [
-                stepping.eq(0),
                 recent.eq(Cat(recent[8:], i.payload.data)),
                 count.eq(Mux(has_word, _CLOSING_BYTES + 1, count + 1)),
             ]
-            with m.If(i.payload.end):
-                m.d.sync += [recent.eq(0), count.eq(0)]
+
+        with m.If(stepping):
+            m.d.sync += stepping.eq(0)
         with m.Elif(o.valid):
             m.d.sync += [o.valid.eq(~o.ready), stepping.eq(o.ready)]
         with m.Elif(i.valid):
@@ -91,7 +96,7 @@ class Framer(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         i, o = self.i, self.o
-        m.submodules.crc = crc = CRC32_ETHERNET(8).create()
+        crc = _crc(m, restart=o.valid & o.payload.end)
         index = Signal(range(_CLOSING_BYTES + 1))
         covered = Signal()  # The byte on offer is one that the CRC covers.
 
@@ -99,7 +104,6 @@ class Framer(wiring.Component):
             i.ready.eq(~o.valid & (index == Mux(i.payload.last, _CLOSING_BYTES, WORD_BYTES - 1))),
             crc.data.eq(o.payload.data),
             crc.valid.eq(o.valid & o.ready & covered),
-            crc.start.eq(o.valid & o.payload.end),
         ]
         word: Signal = i.payload.data
         with m.If(o.valid):
