@@ -14,6 +14,7 @@ from formal.inside import Inside, elaborated
 
 class Bench:
     """Add logic to `m`. A property stated under `with m.If(...)` applies only there.
+    `past`, `latest`, `since` and `count` follow every cycle, wherever they are called.
 
     Time starts in the blocks' initial state. An input that the bench does not drive takes any
     value in every cycle.
@@ -22,6 +23,7 @@ class Bench:
     def __init__(self) -> None:
         self.m = Module()
         self.m.domains.sync = self._domain = ClockDomain()
+        self.m.submodules.always = self._always = Module()  # out of the reach of `m.If`
         self.assertions, self.covers = [], []
         self.script = []
         """Yosys commands to run on the design before it is flattened."""
@@ -56,7 +58,7 @@ class Bench:
     def constant(self, shape, name="constant"):
         """One value for all time: the proof holds for each. A `range` is kept to."""
         signal = Signal(shape, name=name)
-        self.m.d.comb += Value.cast(signal).eq(AnyConst(len(Value.cast(signal))))
+        self._always.d.comb += Value.cast(signal).eq(AnyConst(len(Value.cast(signal))))
         if isinstance(shape, range):
             self.assume(f"{name} in range", signal.matches(*shape))
         return signal
@@ -65,27 +67,27 @@ class Bench:
         """`value` so many cycles ago, and zero before time began."""
         for _ in range(cycles):
             register = Signal(Value.cast(value).shape(), name="past")
-            self.m.d.sync += register.eq(value)
+            self._always.d.sync += register.eq(value)
             value = register
         return value
 
     def latest(self, value, when):
         """`value` as it was in the last earlier cycle with `when` high, or zero."""
         register = Signal(value.shape(), name="latest")
-        with self.m.If(when):
-            self.m.d.sync += Value.cast(register).eq(value)
+        with self._always.If(when):
+            self._always.d.sync += Value.cast(register).eq(value)
         return register
 
     def since(self, start, end=0) -> Signal:
         """High from the cycle after `start` up to and including that of `end`, which wins a tie."""
         flag = Signal(name="since")
-        self.m.d.sync += flag.eq((flag | start) & (Value.cast(end) == 0))
+        self._always.d.sync += flag.eq((flag | start) & (Value.cast(end) == 0))
         return flag
 
     def count(self, step, limit: int, *, clear=0, name="count") -> Signal:
         """The earlier cycles with `step` high since the last with `clear`. It stops at `limit`."""
         count = Signal(range(limit + 1), name=name)
-        self.m.d.sync += count.eq(
+        self._always.d.sync += count.eq(
             Mux(clear, 0, count + (Value.cast(step).bool() & (count < limit)))
         )
         return count
@@ -96,9 +98,19 @@ class Bench:
         self.assertions.append(name)
         self._cell("assert", name, self._flag(name, condition, default=1))
 
+    def invariants(self, facts) -> None:
+        """Assert, for each (when, fact), what makes the other assertions inductive."""
+        for index, (when, fact) in enumerate(facts):
+            self.check(f"invariant {index}", (Value.cast(when) == 0) | fact)
+
     def assume(self, name: str, condition) -> None:
         name = self._unique(name)
         self._cell("assume", name, self._flag(name, condition, default=1))
+
+    def hint(self, condition) -> None:
+        """Narrow the search for covers and planted bugs. A proof's assertions get no such help."""
+        name = self._unique("hint")
+        self._cell("hint", name, self._flag(name, condition, default=1))
 
     def cover(self, name: str, condition) -> None:
         """Require a run in which `condition` comes true."""

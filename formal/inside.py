@@ -92,13 +92,17 @@ class Inside:
             raise KeyError(f"{len(found)} signals are called {path!r}; there are: {names}")
         return found[0]
 
-    def ongoing(self, *states: str, fsm="fsm") -> Value:
-        """Whether the module's `m.FSM()` is in one of these states."""
+    def states(self, fsm="fsm") -> dict[str, int]:
+        """The states of the module's `m.FSM()`, and their codes."""
         state, encoding = self[f"{fsm}_state"], {}
         with suppress(KeyError):
             for code in count():
                 encoding[state.decoder(code).rpartition("/")[0]] = code
-        return state.matches(*(encoding[name] for name in states))
+        return encoding
+
+    def ongoing(self, *states: str, fsm="fsm") -> Value:
+        """Whether the machine is in one of these states."""
+        return self[f"{fsm}_state"].matches(*(self.states(fsm)[name] for name in states))
 
     def word(self, path: str, address) -> Signal:
         """What the `Memory` submodule at `path` holds at `address` in this cycle."""

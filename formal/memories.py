@@ -41,3 +41,12 @@ def check_queued_reads(b: Bench, fetch, ram, fifo) -> Value:
     b.check("as it was read", Value.cast(fifo.i.payload) == Value.cast(ram.read.data))
     b.check("the queue has room", ~fifo.i.valid | fifo.i.ready)
     return Cat(*arriving, ~fifo.empty).any()
+
+
+def queued(b: Bench, fifo) -> list[tuple[Value, Value]]:
+    """The places inside a `Fifo`, from its output back, as (is in use, payload)."""
+    level, head, tail, o = fifo["level"], fifo["head"], fifo["tail"], fifo.block.o
+    b.check("invariant: level is unary", level & (level + 1) == 0)
+    b.check("invariant: level fits the pointers", (head + sum(level))[: len(tail)] == tail)
+    slots = [(used, fifo.word("slots", head + place)) for place, used in enumerate(level)]
+    return [(o.valid, Value.cast(o.payload)), *slots]

@@ -78,8 +78,9 @@ chtype -map \\assume $assume
 check: chtype -map \\assert $assert
 reach: chtype -map \\never $assert
 cover: chtype -map \\cover $cover
-delete t:assert t:never t:cover
+~check: chtype -map \\hint $assume
 {script}
+delete t:assert t:never t:cover t:hint
 proc -norom
 flatten
 opt_clean
@@ -93,14 +94,14 @@ bench.il
 """
 
 
-def _write(bench: Bench, method: Method, expectation: str, cover_depth: int) -> Path:
+def _write(bench: Bench, method: Method, expectation: str, cover_depth: int, script=()) -> Path:
     """Each test has a directory of its own, which holds its last proof."""
     test = os.environ.get("PYTEST_CURRENT_TEST", "scratch").rsplit(" ", 1)[0]
     name = re.sub(r"[^\w-]+", ".", re.sub(r"^formal/|\btest_|\.py", "", test)).strip(".")
     path = BUILD / name / "proof.sby"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.with_name("bench.il").write_text(bench.rtlil())
-    script = "\n".join(bench.script)
+    script = "\n".join([*bench.script, *script])
     path.write_text(TEMPLATE.format_map(locals()))
     return path
 
@@ -136,8 +137,10 @@ def prove(bench: Bench, method: Method | None = None, *, cover_depth=200) -> Non
 
 
 def refute(bench: Bench, assertion="", method: Method | None = None) -> None:
-    """A run from the initial state must break an assertion, whose name matches `assertion`."""
-    path = _write(bench, method or bounded(200), "expect fail\nvcd off", 1)
-    log = _run(path, "check", "no assertion failed")
-    failed = re.findall(r"Assert failed in \S+: (\S+)", log)
-    assert any(re.search(assertion, name) for name in failed), f"{failed} failed instead"
+    """A run from the initial state must break an assertion whose name matches `assertion`."""
+    others = [name for name in bench.assertions if not re.search(assertion, name)]
+    if others == bench.assertions:
+        raise ValueError(f"no assertion's name matches {assertion!r}")
+    script = ["chtype -map \\hint $assume", *(f"delete top/c:{name}" for name in others)]
+    path = _write(bench, method or bounded(200), "expect fail\nvcd off", 1, script)
+    _run(path, "check", "no assertion failed")

@@ -28,6 +28,12 @@ def stream_rules(b: Bench, name: str, port, *, assumed=False, unless=0) -> None:
             require(f"{name} payload is stable", stable)
 
 
+def stays_ready(b: Bench, name: str, port, *, assumed=False) -> None:
+    """A port that is ready remains so until it is given a payload, as the program needs."""
+    require = b.assume if assumed else b.check
+    require(f"{name} stays ready", port.ready | ~b.past(port.ready & ~port.valid))
+
+
 def stream_ports(block):
     """A component's streams at any depth of its signature, as (name, port, is an output)."""
     for name, member in block.signature.members.items():
@@ -43,14 +49,15 @@ def stream_ports(block):
             yield from ((f"{name}.{inner}", *rest) for inner, *rest in stream_ports(port))
 
 
-def check_streams(b: Bench, block, *, prefix="", unless=0, unused=()) -> None:
+def check_streams(b: Bench, block, *, prefix="", unless=0, unused=(), hollow=False) -> None:
     """Assume the rules at a block's inputs and assert them at its outputs.
 
     Covers a transfer on each input, and one after a stall on each output, except the `unused`.
+    For a `hollow` part of a block it is the other way round, and nothing is covered.
     """
     for name, port, is_output in stream_ports(block):
-        stream_rules(b, prefix + name, port, assumed=not is_output, unless=unless)
-        if name not in unused:
+        stream_rules(b, prefix + name, port, assumed=is_output == hollow, unless=unless)
+        if name not in unused and not hollow:
             waited = b.past(port.valid & ~port.ready) if is_output else 1
             b.cover(f"{prefix}{name} passes", fires(port) & waited)
 

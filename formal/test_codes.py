@@ -62,4 +62,4 @@ def test_codes():
 
 def test_a_store_that_fixes_one_row_too_many_fails():
     with planted(Codes, " & ~(odd & before_last)", ""):
-        refute(codes_bench(), "takes_only|data|address")
+        refute(codes_bench(), "takes_only")

@@ -1,8 +1,7 @@
 """The queue that many blocks end in."""
 
-from amaranth import Mux
-
 from formal.bench import Bench
+from formal.memories import queued
 from formal.planted import planted
 from formal.runner import bit_induction, prove, refute
 from formal.streams import Order, check_streams, fires
@@ -19,19 +18,18 @@ def check_fifo(b, name, fifo):
     b.check_within(f"{name} leaves nothing inside", (order.inside != 0) & ~o.valid, 1)
     b.cover(f"{name} is full", order.inside == depth + 1)
 
-    stored = (order.inside - o.valid).as_unsigned()[: len(order.inside)]
-    b.check("invariant: level", dut["level"] + 1 == 1 << stored)
-    b.check("invariant: tail", (dut["head"] + stored)[: len(dut["tail"])] == dut["tail"])
-    in_slot = dut.word("slots", (dut["head"] + order.ahead - o.valid).as_unsigned())
-    followed = Mux(o.valid & (order.ahead == 0), o.payload, in_slot)
-    with m.If(order.following):
-        b.check("invariant: item", (order.ahead < order.inside) & (followed == order.expected))
+    places = queued(b, dut)
+    for place, (_, payload) in enumerate(places):
+        with m.If(order.following & (order.ahead + ~o.valid == place)):
+            b.check("invariant: item", payload == order.expected)
+    b.check("invariant: count", order.inside == sum(used for used, _ in places))
+    b.check("invariant: ahead", ~order.following | (order.ahead < order.inside))
 
 
 def fifo_bench():
     b = Bench()
-    for depth in (4, 8):
-        check_fifo(b, f"fifo{depth}", Fifo(4, depth))
+    for width, depth in [(65, 8), (65, 4), (1, 2)]:
+        check_fifo(b, f"fifo{depth}", Fifo(width, depth))
     return b
 
 
@@ -41,4 +39,4 @@ def test_fifo():
 
 def test_a_fifo_that_overwrites_its_output_fails():
     with planted(Fifo, "pop = level[0] & (~self.o.valid | self.o.ready)", "pop = level[0]"):
-        refute(fifo_bench(), "stable|order|empty|level")
+        refute(fifo_bench(), "stable|order")
