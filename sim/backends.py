@@ -1,4 +1,4 @@
-"""The two ways from a design to a shared library: CXXRTL, and Verilator where it is installed."""
+"""The two ways from a design to a shared library: CXXRTL and Verilator."""
 
 import os
 import shutil
@@ -56,7 +56,7 @@ def compile_with_zig(directory: Path, source: str, *flags: str, cxx_library: boo
 def _prepare(waveforms: bool) -> str:
     """Yosys commands that flatten a design and, unless it is to be watched, tidy it."""
     tidy = "opt_expr -mux_bool; opt_clean -purge; opt_merge; opt_clean -purge"
-    return "proc; flatten" if waveforms else f"proc; flatten; {tidy}"
+    return f"proc; setattr -mod -unset keep_hierarchy; flatten; {'' if waveforms else tidy}"
 
 
 class Cxxrtl:
@@ -67,7 +67,7 @@ class Cxxrtl:
 
     def script(self, waveforms: bool) -> str:
         # Splitting words that have several drivers removes most of what looks like a loop.
-        prepare = f"{_prepare(waveforms)}; delete t:$print t:$check; splitnets -driver w:$*"
+        prepare = f"{_prepare(waveforms)}\ndelete t:$print t:$check; splitnets -driver w:$*"
         return f"{prepare}; write_cxxrtl -g0 -O{4 if waveforms else 6} design.cpp"
 
     def member(self, port: str) -> str:
@@ -122,15 +122,14 @@ BACKENDS: dict[str, Backend] = {backend.name: backend for backend in (Cxxrtl(), 
 
 
 def choose_backend(name: str | None = None) -> Backend:
-    """The one named, else the one that the environment names, else the fastest installed."""
-    installed = shutil.which("verilator") is not None
-    name = name or os.environ.get(BACKEND_VARIABLE) or ("verilator" if installed else "cxxrtl")
+    """The one named, else the one that the environment names, else CXXRTL, the faster."""
+    name = name or os.environ.get(BACKEND_VARIABLE) or Cxxrtl.name
     backend = BACKENDS.get(name.strip().lower())
     if backend is None:
         raise ValueError(
             f"no simulator is called {name!r}; {BACKEND_VARIABLE} can be {' or '.join(BACKENDS)}"
         )
-    if backend.name == "verilator" and not installed:
+    if backend.name == Verilator.name and not shutil.which("verilator"):
         raise ToolError(
             f"Verilator is not on the path; install it or set {BACKEND_VARIABLE}=cxxrtl"
         )

@@ -28,7 +28,10 @@ _GATEWARE = (
 
 @dataclass(frozen=True)
 class Design:
-    """A design with one clock, the rising edge of its input `clk`."""
+    """A design with one clock, the rising edge of its input `clk`.
+
+    CXXRTL applies an asynchronous reset at the next edge, and ignores prints and assertions.
+    """
 
     files: Mapping[str, str]
     """The text of each source file, by name."""

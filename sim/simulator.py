@@ -187,7 +187,7 @@ class Simulator:
         return self.cycles - start - 1
 
     def state(self) -> dict[str, bytes]:
-        """Every register and memory. It takes `backend="cxxrtl"`."""
+        """Every register and memory. Only the CXXRTL backend shows them."""
         return self.model.state()
 
     @contextmanager
