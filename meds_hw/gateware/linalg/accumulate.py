@@ -131,12 +131,15 @@ class Accumulators(wiring.Component):
         m.submodules.reducer = reducer = self._reducer
         lanes = 2 * self._rows
 
-        to_products = self._lag + 2
+        to_products = self._lag + 3
         restart = delayed(m, self.term == 0, to_products)
         complete = delayed(m, self.last, to_products + 1)
+        # The DSPs take in the next register, and this one keeps the factors' logic apart from them.
+        factors = Signal(data.ArrayLayout(self.x.shape(), 2), reset_less=True, attrs={"keep": 1})
+        m.d.sync += [factors[0].eq(self.x), factors[1].eq(self.y)]
         sums = []
         for lane in range(lanes):
-            x, y = (delayed(m, factors[lane // 2][lane % 2]) for factors in (self.x, self.y))
+            x, y = (delayed(m, side[lane // 2][lane % 2]) for side in factors)
             running_sum = Signal(len(reducer.i), reset_less=True, name=f"running_sum{lane}")
             sums.append(Signal(len(reducer.i), name=f"sum{lane}"))
             m.d.sync += running_sum.eq(Mux(restart, 0, running_sum) + delayed(m, x * y))

@@ -1,12 +1,13 @@
 """The challenge parser."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Array, Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.meds.constants import Constants
 from meds_hw.gateware.ram import SCRUB, Ram, delayed, share_scrub
 from meds_hw.params import ParameterSet, ceil_log2
 
@@ -59,23 +60,14 @@ class Challenge(wiring.Component):
         m = Module()
         m.submodules.tree = tree = self._tree
         share_scrub(m, self.scrub, tree)
-
-        def constant(name: str, of: Callable[[ParameterSet], int]) -> Signal:
-            values = [of(params) for params in self._sets]
-            signal = Signal(max(*values, 1).bit_length(), name=name, reset_less=True)
-            if len(set(values)) == 1:
-                m.d.comb += signal.eq(values[0])
-            else:
-                m.d.sync += signal.eq(Array(values)[self.select])
-            return signal
-
-        first_leaf = constant("first_leaf", lambda p: 1 << p.tree_height)
-        last_leaf = constant("last_leaf", lambda p: (1 << p.tree_height) + p.t - 1)
-        position_mask = constant("position_mask", lambda p: (1 << p.tree_height) - 1)
-        two_bytes = constant("two_bytes", lambda p: int(p.tree_height > 8))
-        value_mask = constant("value_mask", lambda p: (1 << ceil_log2(p.s)) - 1)
-        last_value = constant("last_value", lambda p: p.s - 1)
-        weight = constant("weight", lambda p: p.w)
+        constant = Constants(m, self._sets, self.select)
+        first_leaf = constant(lambda p: 1 << p.tree_height)
+        last_leaf = constant(lambda p: (1 << p.tree_height) + p.t - 1)
+        position_mask = constant(lambda p: (1 << p.tree_height) - 1)
+        two_bytes = constant(lambda p: int(p.tree_height > 8))
+        value_mask = constant(lambda p: (1 << ceil_log2(p.s)) - 1)
+        last_value = constant(lambda p: p.s - 1)
+        weight = constant(lambda p: p.w)
 
         state = Signal(Step)
         node, value = Signal.like(self.node.addr), Signal.like(self.node.data)
