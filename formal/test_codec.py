@@ -277,6 +277,6 @@ def test_a_packer_that_loses_the_wrapped_bits_fails():
         refute(packer_bench(), "keeps_order")
 
 
-def test_an_unpacker_that_skips_no_padding_fails():
-    with planted(Unpacker, "unread & -(8 // unit)", "unread"):
-        refute(unpacker_bench(), "only_when_needed|keeps_order")
+def test_an_unpacker_that_drops_the_bits_of_the_word_before_fails():
+    with planted(Unpacker, "Cat(window[WORD:], ", "Cat(window[WORD:] & 0, "):
+        refute(unpacker_bench(), "keeps_order")
