@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from meds_hw.sim import Design, Model
@@ -33,6 +36,12 @@ def test_a_netlist_runs_on_its_cell_models(backend):
     assert (model["late"], model["chain"], model.cycles) == (0, 0b1100, 2)
     with pytest.raises(ValueError, match="does not fit"):
         model["wide"] = 1 << 100
+
+
+def test_the_example_in_the_manual_runs():
+    page = (Path(__file__).parents[2] / "docs" / "simulation.md").read_text(encoding="utf-8")
+    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    exec(example, {})
 
 
 def test_a_second_clock_is_refused():

@@ -1,0 +1,84 @@
+"""The exported Verilog under cocotbext-axi and cocotbext-wishbone."""
+
+import json
+import random
+import re
+import shutil
+import struct
+
+import pytest
+from cocotb_tools.runner import get_runner
+
+from meds_hw.cli.export import BUSES
+from meds_hw.config import CoreConfig
+from meds_hw.host import Device, kat
+from meds_hw.params import TOY
+from meds_hw.protocol import Feature
+from meds_hw.sim import Simulator
+from meds_hw.tools import run_tool
+
+
+def has_verilator_for_cocotb():
+    if not shutil.which("verilator"):
+        return False
+    return re.findall(r"\d\.\d+", run_tool("Verilator", ["verilator", "--version"]))[0] >= "5.036"
+
+
+@pytest.fixture
+def play(tmp_path, tool):
+    """A function from (command, stall probability) pairs to (response, cycles) pairs."""
+
+    def run(directory, bus, commands, *, compiled=False):
+        if not compiled:
+            tool("iverilog")
+        job = {"bus": bus, "commands": [(command.hex(), stall) for command, stall in commands]}
+        (tmp_path / "job.json").write_text(json.dumps(job))
+        runner = get_runner("verilator" if compiled else "icarus")
+        runner.build(sources=[directory / "meds.v"], hdl_toplevel="meds", build_dir=tmp_path)
+        runner.test(hdl_toplevel="meds", test_module="tests.export.masters", seed=0)
+        answers = json.loads((tmp_path / "answers.json").read_text())
+        return [(bytes.fromhex(response), cycles) for response, cycles in answers]
+
+    return run
+
+
+@pytest.mark.parametrize("bus", BUSES)
+def test_packets_pass_whole_under_back_pressure(exported_echo, play, bus):
+    rng = random.Random(bus)
+    packets = [[rng.getrandbits(64) for _ in range(size)] for size in (1, 2, 30, 1, 9)]
+    commands = [(struct.pack(f"<{len(words)}Q", *words), 0.6) for words in packets]
+    responses = [response for response, _ in play(exported_echo(bus), bus, commands)]
+    assert responses == [struct.pack("<2Q", sum(words) % 2**64, len(words)) for words in packets]
+
+
+class Recorder(Simulator):
+    """The bare core, which keeps each command, its response and the cycles that they took."""
+
+    def __init__(self, config):
+        super().__init__(config)
+        self.log = []
+
+    def exchange(self, command):
+        command = b"".join(command)
+        self.wait_idle()
+        start = self.cycles
+        response = super().exchange([command])
+        self.log.append((command, response, self.cycles - start))
+        return response
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("bus", BUSES)
+def test_a_known_answer_record_passes_under_back_pressure(exported, play, bus):
+    bare = Recorder(CoreConfig((TOY,), ~Feature(0), parallelism=2))
+    assert kat.run_record(Device(bare), kat.nist_records(TOY)[0]).passed
+    stalls = (0.3, 0) if bus == "axi-stream" else (0.3,)
+    runs = [(stall, *exchange) for stall in stalls for exchange in bare.log]
+    commands = [(command, stall) for stall, command, _, _ in runs]
+    answers = play(exported(bus), bus, commands, compiled=has_verilator_for_cocotb())
+
+    for (stall, _, expected, bare_cycles), (response, cycles) in zip(runs, answers, strict=True):
+        print(f"{bus}, stall {stall}: {cycles} cycles, bare {bare_cycles}")
+        assert response[:-6] == expected[:-6]  # all but the cycle count
+        if not stall:
+            assert bare_cycles <= cycles <= 1.02 * bare_cycles

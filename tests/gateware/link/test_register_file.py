@@ -1,0 +1,91 @@
+import pytest
+from amaranth import Module
+from amaranth.lib import wiring
+
+from meds_hw.gateware.link.register_file import RegisterFile
+from meds_hw.registers import CONTROL_BITS, STATUS_BITS, Register, mask
+from tests.harness import simulate
+from tests.sim.echo import Echo
+
+
+class Host:
+    """A register file on `Echo`, accessed every other cycle."""
+
+    def __init__(self):
+        self.m = m = Module()
+        m.submodules.file = self.file = file = RegisterFile()
+        m.submodules.core = core = Echo()
+        wiring.connect(m, file.core.command, core.command)
+        wiring.connect(m, core.response, file.core.response)
+        m.d.comb += [core.abort.eq(file.core.abort), core.wipe.eq(file.core.wipe)]
+        m.d.comb += file.core.idle.eq(core.idle)
+
+    async def access(self, ctx, port, register):
+        ctx.set(port.index, register.offset // 4)
+        ctx.set(port.en, 1)
+        _, _, data = await ctx.tick().sample(port.data)
+        ctx.set(port.en, 0)
+        await ctx.tick()
+        return data
+
+    async def read(self, ctx, register):
+        return await self.access(ctx, self.file.read, register)
+
+    async def write(self, ctx, register, value, lanes=0xF):
+        ctx.set(self.file.write.data, value)
+        ctx.set(self.file.write.lanes, lanes)
+        await self.access(ctx, self.file.write, register)
+
+    async def status(self, ctx):
+        word = await self.read(ctx, Register.STATUS)
+        return {name for name in STATUS_BITS if word & mask(STATUS_BITS, name)}
+
+
+def test_the_interrupt_and_the_cycle_counter_follow_a_command():
+    host = Host()
+
+    async def bench(ctx):
+        await host.write(ctx, Register.INTERRUPT_ENABLE, mask(STATUS_BITS, "response_valid"))
+        assert await host.status(ctx) == {"command_ready", "idle"}
+        await host.write(ctx, Register.COMMAND_LOW, 5)
+        await host.write(ctx, Register.COMMAND_HIGH, 6)
+        await ctx.tick().repeat(100)
+        assert await host.status(ctx) == {"command_ready"}
+        assert not ctx.get(host.file.irq)
+        await host.write(ctx, Register.COMMAND_LAST, 1)
+        assert await host.status(ctx) == {"command_ready", "response_valid"}
+        assert ctx.get(host.file.irq)
+
+        halves = Register.RESPONSE_LOW, Register.RESPONSE_LOW, Register.RESPONSE_HIGH
+        assert [await host.read(ctx, half) for half in halves] == [5, 5, 7]
+        assert "response_last" in await host.status(ctx)
+        assert [await host.read(ctx, half) for half in halves * 2] == [2, 2, 0, 0, 0, 0]
+        assert not ctx.get(host.file.irq)
+
+        # The header's own cycle, the pause, five accesses, and the read that moved on.
+        assert await host.read(ctx, Register.CYCLES_LOW) == 1 + 100 + 5 * 2 + 1
+        await host.write(ctx, Register.CONTROL, mask(CONTROL_BITS, "wipe"))
+        assert await host.read(ctx, Register.CYCLES_LOW) == 0
+
+    simulate(host.m, bench)
+
+
+@pytest.mark.parametrize(
+    "register, lanes",
+    [(Register.COMMAND_LOW, 0xF), (Register.STATUS, 0xF), (Register.INTERRUPT_ENABLE, 0x1)],
+    ids=["no room", "read-only", "one byte"],
+)
+def test_a_refused_write_blocks_commands_until_an_abort(register, lanes):
+    host = Host()
+
+    async def bench(ctx):
+        for _ in range(2):  # The first is being answered, so the second fills the buffer.
+            await host.write(ctx, Register.COMMAND_LAST, 1)
+        await host.write(ctx, register, 1, lanes)
+        await host.write(ctx, Register.COMMAND_LAST, 2)
+        assert await host.status(ctx) == {"fault", "idle"}
+        await host.write(ctx, Register.CONTROL, mask(CONTROL_BITS, "abort"))
+        await host.write(ctx, Register.COMMAND_LAST, 3)
+        assert await host.read(ctx, Register.RESPONSE_HIGH) == 3
+
+    simulate(host.m, bench)
