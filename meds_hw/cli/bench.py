@@ -13,8 +13,7 @@ included, with a 33-byte message. The seeds are fixed, so a run repeats exactly.
   wipe                   clearing the whole core
   message                cycles for each 136-byte block of a long message
 
-The floor is what the hash alone takes. All six sets are a few minutes of
-simulation with Verilator, and several times that without."""
+The floor is what the hash alone takes. All six sets take several minutes."""
 
 EPILOG = """\
 examples:

@@ -11,7 +11,7 @@ Run NIST's known-answer tests: generate the keys, sign and verify, all in the co
   a .rsp    compare with the answers in that file
   a .req    write the .rsp that NIST's generator would; this needs --set
 
-The first run builds the simulator, which takes a minute or more."""
+The first run builds the simulator, and later ones reuse it."""
 
 EPILOG = """\
 examples:
