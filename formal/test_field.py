@@ -4,6 +4,7 @@ import pytest
 from amaranth import Cat, Const, Mux
 
 from formal.bench import Bench
+from formal.inside import Inside, elaborated
 from formal.instances import FIELD
 from formal.planted import planted
 from formal.runner import bit_induction, bounded, prove, refute
@@ -80,7 +81,7 @@ def test_reducer_at_the_accumulators_width():
 def test_every_reducer_of_the_presets():
     instances = {}
     for config in PRESETS.values():
-        for _, part in Bench().add(Core(config)).parts():
+        for _, part in Inside(elaborated(Core(config)), []).parts():
             if isinstance(reducer := part.block, Reducer):
                 bounds = dict(zip(config.primes, reducer.bounds, strict=True))
                 instances[str(bounds)] = Field(config.primes), len(reducer.i), bounds.get

@@ -29,6 +29,8 @@ class Inverter(wiring.Component):
     o: Signal
 
     def __init__(self, field: Field) -> None:
+        if field.width > 16:
+            raise ValueError(f"a table of inverses takes at most 16 bits, not {field.width}")
         self._field = field
         self._halved = len(field.primes) << field.width > _WHOLE_TABLE_WORDS
         self.latency = 4 if self._halved else 3

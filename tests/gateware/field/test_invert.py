@@ -1,3 +1,5 @@
+# amaranth: UnusedElaboratable=no
+
 import pytest
 
 from meds_hw.gateware.field.field import Field
@@ -11,3 +13,8 @@ def test_every_element(primes):
     check_pipeline(
         inverter, primes, [inverter.i], lambda q: zip(range(q)), lambda x, q: pow(x, q - 2, q)
     )
+
+
+def test_a_huge_table_is_refused():
+    with pytest.raises(ValueError, match="at most 16 bits, not 31"):
+        Inverter(Field((2**31 - 1,)))
