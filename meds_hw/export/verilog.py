@@ -41,7 +41,8 @@ class Pins:
 
     def __init__(self, peripheral: Any, bus: str) -> None:
         self._module = m = Module()
-        m.domains.sync = domain = ClockDomain()
+        domain: Any = ClockDomain("sync")
+        m.domains.sync = domain
         m.submodules.ip = peripheral
         wishbone = bus == "wishbone"
         self.clock, self.reset = ("wb_clk_i", "wb_rst_i") if wishbone else ("aclk", "aresetn")

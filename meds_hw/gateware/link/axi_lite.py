@@ -57,4 +57,3 @@ class AxiLiteBridge(RegisterBridge):
             m.d.sync += [bus.rvalid.eq(1), bus.rdata.eq(read.data)]
         with m.Elif(bus.rready):
             m.d.sync += [bus.rvalid.eq(0), bus.rdata.eq(0)]
-        return m

@@ -42,4 +42,3 @@ class WishboneBridge(RegisterBridge):
             write.data.eq(bus.dat_w),
             write.lanes.eq(bus.sel),
         ]
-        return m
