@@ -12,8 +12,6 @@ from meds_hw.gateware.linalg.product.slots import Slots
 from meds_hw.gateware.ram import SCRUB, delayed, share_scrub
 from meds_hw.gateware.select import select
 
-_MOST_STRIPS = 16
-
 
 def strip_note(geometry: Geometry, tag: Any) -> data.StructLayout:
     """Which rows of a strip are `wanted` (at least one), and whether it is a matrix's `last`."""
@@ -28,11 +26,12 @@ def beat_layout(geometry: Geometry, tag: Any) -> data.StructLayout:
 class RowBuffer(wiring.Component):
     """Takes strips of rows block by block, and gives their wanted rows one after the other.
 
-    `commit` reserves a strip while there is `room`; its blocks come on `i` about `latency` cycles
-    later. `o` runs at the rate of `i`, with beats that cross from one row of a strip to the next.
+    `commit` reserves a strip while there is `room`; its blocks come on `i` at any later time. `o`
+    runs at the rate of `i`, with beats that cross from one row of a strip to the next.
 
     There is a queue for each row of a strip and each place in a beat, so that the pairs of a block
-    never go into the same queue, and those of a beat never come out of the same.
+    never go into the same queue, and those of a beat never come out of the same. Each holds
+    `depth` pairs, of no more than `strips` strips; both are powers of two.
     """
 
     n: Signal
@@ -42,14 +41,12 @@ class RowBuffer(wiring.Component):
     i: Any
     o: Any
 
-    def __init__(self, geometry: Geometry, tag: Any, latency: int) -> None:
-        self._geometry = geometry
+    def __init__(self, geometry: Geometry, tag: Any, depth: int, strips: int = 16) -> None:
+        self._geometry, self._depth, self._strips = geometry, depth, strips
         note = strip_note(geometry, tag)
-        # A strip's room is taken from before it starts until it has been written, and then read.
-        self.depth = 1 << ((latency + 3 * geometry.lanes + 6) // geometry.rows).bit_length()
-        self.slots = Slots(_MOST_STRIPS, note)
+        self.slots = Slots(strips, note)
         self.queues = [
-            [Queue(geometry.field.pair, self.depth) for _ in range(geometry.rows)]
+            [Queue(geometry.field.pair, depth) for _ in range(geometry.rows)]
             for _ in range(geometry.rows)
         ]
         block = {"valid": 1, "last": 1, "odd": 1, "note": note, "block": geometry.result}
@@ -72,7 +69,7 @@ class RowBuffer(wiring.Component):
         half = delayed(m, self.n[1:])
         limit = Signal.like(slots.limit, reset_less=True)
         words = [-(-max(pairs, 1) // rows) for pairs in range(geometry.lanes + 1)]
-        m.d.sync += limit.eq(select(half, [min(self.depth // w, _MOST_STRIPS) for w in words]))
+        m.d.sync += limit.eq(select(half, [min(self._depth // w, self._strips) for w in words]))
         m.d.comb += [
             slots.limit.eq(limit),
             self.room.eq(slots.room),
@@ -96,11 +93,11 @@ class RowBuffer(wiring.Component):
         plan = self._plan(m, half, advance)
         beat = self.o.payload
         for index in range(rows):
-            column = [queues[index] for queues in self.queues]
-            for row, queue in enumerate(column):
+            sources = [queues[index] for queues in self.queues]
+            for row, queue in enumerate(sources):
                 m.d.comb += queue.pop.eq(advance & plan.used[index] & (plan.row[index] == row))
             with m.If(advance):
-                heads = [Value.cast(queue.head) for queue in column]
+                heads = [Value.cast(queue.head) for queue in sources]
                 m.d.sync += beat.pairs[index].eq(select(plan.row[index], heads))
         with m.If(advance):
             m.d.sync += [

@@ -73,7 +73,9 @@ class RightProduct(wiring.Component):
         self.slots = Slots(RING_SLOTS, matrix_note(tag))
         strip_tag = data.StructLayout({"place": place, "note": strip_note(geometry, tag)})
         self.array = ProductArray(geometry, strip_tag, self.banks[0].latency)
-        self.rows = RowBuffer(geometry, tag, self.array.latency)
+        # A strip's room is taken from before it starts until it has been written, and then read.
+        taken = self.array.latency + 3 * geometry.lanes + 6
+        self.rows = RowBuffer(geometry, tag, depth=1 << (taken // geometry.rows).bit_length())
         super().__init__(
             {
                 "n": In(range(geometry.max_n + 1)),
