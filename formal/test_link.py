@@ -218,12 +218,12 @@ def test_a_link_that_ignores_the_crc_fails():
 
 
 @pytest.mark.slow
-def test_a_sweep_that_erases_words_in_use_fails():
-    with planted(Window, "inspecting & ~in_use", "inspecting"):
-        refute(window_bench(), "its_word|invariant")
+def test_a_window_that_gives_uncommitted_words_fails():
+    with planted(Window, "self.read != self.committed", "self.read != written"):
+        refute(window_bench(), "reads_what_is_committed")
 
 
 @pytest.mark.slow
 def test_a_stuffer_that_does_not_wait_fails():
     with planted(Stuffer, "i.ready.eq(~o.valid)", "i.ready.eq(1)"):
-        refute(bytes_bench(), "stuffer|zero|invariant")
+        refute(bytes_bench(), "stuffer_o_payload_is_stable")

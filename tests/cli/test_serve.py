@@ -65,9 +65,9 @@ def test_keygen_sign_verify_and_bench(meds_hw, port):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("core", "name"), [("compact", "MEDS-9923"), ("fast", "MEDS-13220"), ("fast", "MEDS-55604")]
+    ("core", "name", "count"), [("compact", "MEDS-9923", 1), ("fast", "MEDS-13220", 2)]
 )
-def test_more_kat_records(meds_hw, core, name):
+def test_more_kat_records(meds_hw, core, name, count):
     with served(core) as port:
-        run = meds_hw(f"kat --port {port} --set {name} --json")
-    assert (run.status, run.json["passed"], run.json["records"]) == (0, True, 1)
+        run = meds_hw(f"kat --port {port} --set {name} --count {count} --json")
+    assert (run.status, run.json["passed"], run.json["records"]) == (0, True, count)

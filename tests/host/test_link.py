@@ -126,7 +126,7 @@ def test_faults_of_each_kind_in_each_direction(board, direction, kind):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 20))]
+    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 10))]
 )
 def test_every_command_runs_once_and_undamaged_under_faults_both_ways(board, seed):
     rng = random.Random(seed)

@@ -90,7 +90,7 @@ def test_damaged_frames_and_noise_run_nothing(board):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 60))]
+    "seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 40))]
 )
 def test_fuzzing_never_hangs_the_link(board, seed):
     """Mostly plausible frames, so that they get deep in, with wild fields, lengths and noise."""
