@@ -35,7 +35,7 @@ STATUS_WORD = {"status": 8, "reserved": 8, "cycles": 48}
 """The last word of a response. `cycles` counts from the header's clock to this word's first."""
 
 INFO_WORD = {"version": 8, "features": 8, "parallelism": 8, "sets": 8, "reserved": 32}
-"""The first word of INFO's response. One word follows for each set, with its public key's length."""
+"""The first word of INFO's response. A word follows for each set: its public key's length."""
 
 
 def to_word(layout: dict[str, int], **values: int) -> int:

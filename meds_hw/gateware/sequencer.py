@@ -115,7 +115,7 @@ class Program:
 
     def build(self, m: Module) -> None:
         choices: list[list[Any]] = [[0] for _ in self._fields]
-        rows = [
+        rows: list[Any] = [
             {
                 "condition": _place(self._conditions, step.condition),
                 "effect": step.effect,

@@ -7,6 +7,7 @@ from amaranth.lib import data, enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.config import CoreConfig
+from meds_hw.gateware.codec.skid import SkidBuffer
 from meds_hw.gateware.meds.rounds import SLOTS
 from meds_hw.gateware.payloads import BEAT, BYTES
 from meds_hw.gateware.ram import SCRUB, share_scrub
@@ -129,14 +130,16 @@ class SeedMover(wiring.Component):
         source = {member: flag(member, self.job.payload.source) for member in Source}
         sink = {member: flag(member, self.job.payload.sink) for member in Sink}
 
-        drained = (
+        # Sources and sinks lie far apart on the die, so no `ready` passes straight between them.
+        m.submodules.skid = skid = SkidBuffer(BYTES)
+        room, out, leaving = skid.i.ready, skid.o.payload, skid.o.valid
+        m.d.comb += [skid.i.valid.eq(full), skid.i.payload.eq(word)]
+        m.d.comb += skid.o.ready.eq(
             sink[Sink.MEMORY]
             | sink[Sink.XOF] & self.absorb.ready
             | sink[Sink.PACKER] & self.packer.ready
             | sink[Sink.COMPARE] & self.digest.valid
         )
-        room = Signal()
-        m.d.comb += room.eq(~full | drained)
 
         streams = [
             (source[Source.MEMORY], store.o, store.o.payload),
@@ -185,29 +188,29 @@ class SeedMover(wiring.Component):
             m.d.sync += [job.count.eq(job.count - 1), taking.eq(~final)]
             with m.If(at_tail & tail.count[3:].any()):
                 m.d.sync += self.malformed.eq(1)
-        with m.Elif(~taking & ~full):
+        with m.Elif(~taking & ~full & ~leaving):
             m.d.sync += busy.eq(0)
 
         m.d.comb += [
             store.job.valid.eq(fetch),
             store.job.payload.address.eq(job.origin),
             store.job.payload.count.eq(job.count),
-            store.write.en.eq(full & sink[Sink.MEMORY]),
+            store.write.en.eq(leaving & sink[Sink.MEMORY]),
             store.write.addr.eq(job.target),
-            store.write.data.eq(word.data),
+            store.write.data.eq(out.data),
         ]
         with m.If(store.write.en):
             m.d.sync += job.target.eq(job.target + 1)
         for port, member in ((self.absorb, Sink.XOF), (self.packer, Sink.PACKER)):
-            m.d.comb += [port.valid.eq(full & sink[member]), port.payload.eq(word)]
+            m.d.comb += [port.valid.eq(leaving & sink[member]), port.payload.eq(out)]
 
         if Feature.VERIFY in self._features:
-            comparing = full & sink[Sink.COMPARE]
+            comparing = leaving & sink[Sink.COMPARE]
             with m.If(comparing):
                 m.d.comb += self.digest.ready.eq(1)
             equal = Signal(4)
             for k, part in enumerate(equal):
-                same = word.data.word_select(k, 16) == self.digest.payload.word_select(k, 16)
+                same = out.data.word_select(k, 16) == self.digest.payload.word_select(k, 16)
                 m.d.sync += part.eq(comparing & self.digest.valid & same)
             with m.If(equal.all()):
                 m.d.sync += self.agreed.eq(self.agreed + 1)
