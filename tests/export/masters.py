@@ -42,6 +42,17 @@ class Stream:
         await self.source.send(command)
         return bytes((await self.sink.recv()).tdata)
 
+    async def abort(self, command, after):
+        """Abort soon after the signal `after` goes high, and give what response there is."""
+        await self.source.send(command)
+        await RisingEdge(getattr(self.dut, after))
+        for level, cycles in ((0, 200), (1, 1), (0, 2)):
+            self.dut.abort.value = level
+            await ClockCycles(self.dut.aclk, cycles)
+        await self.wait_idle()
+        assert self.source.idle()
+        return b"" if self.sink.empty() else bytes(self.sink.recv_nowait().tdata)
+
 
 class Registers:
     """Sleeps on the interrupt whenever a look at STATUS says to wait."""
@@ -130,10 +141,11 @@ async def play(dut):
     reset.value = not wishbone
 
     answers = []
-    for command, stall in job["commands"]:
+    for command, stall, *abort in job["commands"]:
         master.stall(stall)
         await with_timeout(master.wait_idle(), 10_000 * PERIOD)
         start = get_sim_time()
-        response = await with_timeout(master.exchange(bytes.fromhex(command)), 100_000 * PERIOD)
+        action = master.abort if abort else master.exchange
+        response = await with_timeout(action(bytes.fromhex(command), *abort), 100_000 * PERIOD)
         answers.append([response.hex(), (get_sim_time() - start) // PERIOD])
     Path("answers.json").write_text(json.dumps(answers))

@@ -1,9 +1,7 @@
-"""The exported Verilog under cocotbext-axi and cocotbext-wishbone."""
+"""The exported Verilog under cocotbext-axi and cocotbext-wishbone, in Icarus, which shows X."""
 
 import json
 import random
-import re
-import shutil
 import struct
 
 import pytest
@@ -15,25 +13,17 @@ from meds_hw.host import Device, kat
 from meds_hw.params import TOY
 from meds_hw.protocol import Feature
 from meds_hw.sim import Simulator
-from meds_hw.tools import run_tool
-
-
-def has_verilator_for_cocotb():
-    if not shutil.which("verilator"):
-        return False
-    return re.findall(r"\d\.\d+", run_tool("Verilator", ["verilator", "--version"]))[0] >= "5.036"
 
 
 @pytest.fixture
 def play(tmp_path, tool):
-    """A function from (command, stall probability) pairs to (response, cycles) pairs."""
+    """A function from (command, stall probability[, when to abort]) to (response, cycles)."""
 
-    def run(directory, bus, commands, *, compiled=False):
-        if not compiled:
-            tool("iverilog")
-        job = {"bus": bus, "commands": [(command.hex(), stall) for command, stall in commands]}
+    def run(directory, bus, commands):
+        tool("iverilog")
+        job = {"bus": bus, "commands": [(command.hex(), *how) for command, *how in commands]}
         (tmp_path / "job.json").write_text(json.dumps(job))
-        runner = get_runner("verilator" if compiled else "icarus")
+        runner = get_runner("icarus")
         runner.build(sources=[directory / "meds.v"], hdl_toplevel="meds", build_dir=tmp_path)
         runner.test(hdl_toplevel="meds", test_module="tests.export.masters", seed=0)
         answers = json.loads((tmp_path / "answers.json").read_text())
@@ -67,15 +57,31 @@ class Recorder(Simulator):
         return response
 
 
+@pytest.fixture(scope="module")
+def bare():
+    core = Recorder(CoreConfig((TOY,), ~Feature(0), parallelism=2))
+    assert kat.run_record(Device(core), kat.nist_records(TOY)[0]).passed
+    return core
+
+
+@pytest.mark.slow
+def test_aborts_leave_both_streams_in_order(exported, play, bare):
+    (keygen, keys, _), _, (verify, _, _) = bare.log
+    commands = [(verify, 0.3, "s_axis_tvalid"), (keygen, 0.3, "m_axis_tvalid"), (keygen, 0.9)]
+    answers = play(exported("axi-stream"), "axi-stream", commands)
+    nothing, cut, whole = (response for response, _ in answers)
+    assert nothing == b""
+    assert 8 < len(cut) < len(keys) and cut == keys[: len(cut) - 8] + bytes(8)
+    assert whole[:-6] == keys[:-6]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("bus", BUSES)
-def test_a_known_answer_record_passes_under_back_pressure(exported, play, bus):
-    bare = Recorder(CoreConfig((TOY,), ~Feature(0), parallelism=2))
-    assert kat.run_record(Device(bare), kat.nist_records(TOY)[0]).passed
+def test_a_known_answer_record_passes_under_back_pressure(exported, play, bare, bus):
     stalls = (0.3, 0) if bus == "axi-stream" else (0.3,)
     runs = [(stall, *exchange) for stall in stalls for exchange in bare.log]
     commands = [(command, stall) for stall, command, _, _ in runs]
-    answers = play(exported(bus), bus, commands, compiled=has_verilator_for_cocotb())
+    answers = play(exported(bus), bus, commands)
 
     for (stall, _, expected, bare_cycles), (response, cycles) in zip(runs, answers, strict=True):
         print(f"{bus}, stall {stall}: {cycles} cycles, bare {bare_cycles}")
