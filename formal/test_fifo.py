@@ -1,5 +1,7 @@
 """The queue that many blocks end in."""
 
+import pytest
+
 from formal.bench import Bench
 from formal.memories import queued
 from formal.planted import planted
@@ -26,15 +28,16 @@ def check_fifo(b, name, fifo):
     b.check("invariant: ahead", ~order.following | (order.ahead < order.inside))
 
 
-def fifo_bench():
+def fifo_bench(width=4):
     b = Bench()
-    for width, depth in [(65, 8), (65, 4), (1, 2)]:
+    for depth in (2, 4, 8):
         check_fifo(b, f"fifo{depth}", Fifo(width, depth))
     return b
 
 
-def test_fifo():
-    prove(fifo_bench(), bit_induction(2))
+@pytest.mark.parametrize("width", [4, pytest.param(65, marks=pytest.mark.slow)])
+def test_fifo(width):
+    prove(fifo_bench(width), bit_induction(2))
 
 
 def test_a_fifo_that_overwrites_its_output_fails():

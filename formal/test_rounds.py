@@ -1,5 +1,7 @@
 """The round scheduler, among stages that take any time and find any matrix singular."""
 
+from types import SimpleNamespace
+
 from amaranth import Cat, Mux, Signal
 from amaranth.lib import data
 
@@ -12,13 +14,14 @@ from formal.test_challenge import SHORT
 from meds_hw.gateware.meds.rounds import BACK_TASKS, FRONT_TASKS, SLOTS, RoundScheduler
 from meds_hw.params import STANDARD_SETS
 
+SETS = (*STANDARD_SETS, SHORT)
 
-def rounds_bench(sets=(*STANDARD_SETS, SHORT)):
-    b, block = Bench(), RoundScheduler(sets)
-    dut, m, params = b.add(block), b.m, AnySet(b, sets)
+
+def check_scheduler(b, dut, params, verdict_rule):
+    """`verdict_rule` assumes or asserts what the verdicts must be. Returns what it tracks."""
+    block, m = dut.block, b.m
     rounds, draw, commit = params(lambda p: p.t), block.draw.payload, block.commit.payload
-    m.d.comb += [block.select.eq(params.index), block.run.eq(params.settled)]
-    check_streams(b, block)
+    m.d.comb += block.run.eq(params.settled)
 
     def counter(name, step, width=3):
         value = Signal(width, name=name)
@@ -48,8 +51,10 @@ def rounds_bench(sets=(*STANDARD_SETS, SHORT)):
     rank_owed = given["rank"] != judged
     block_owed = Cat(given[name] != judged for name in ("code", "row", "lead")).all()
     due, oldest = slots[judged[:2]], slots[committed[:2]]
-    b.assume("rank", ~block.rank.valid | rank_owed & (block.rank.payload == due.a_singular))
-    b.assume("block", ~block.block.valid | block_owed & (block.block.payload == due.block_singular))
+    verdict_rule("rank", ~block.rank.valid | rank_owed & (block.rank.payload == due.a_singular))
+    verdict_rule(
+        "block", ~block.block.valid | block_owed & (block.block.payload == due.block_singular)
+    )
     b.check("verdicts go in pairs", fires(block.rank) == fires(block.block))
 
     failed = oldest.a_singular | oldest.block_singular
@@ -114,11 +119,6 @@ def rounds_bench(sets=(*STANDARD_SETS, SHORT)):
     moves = offers | awaits | fires(block.rank)
     b.check_within("never stuck", block.run & ~block.done & ~moves, 4)
 
-    b.cover("all rounds are done", block.done & params.settled)
-    b.cover("a rejection", block.rejected)
-    for cause in ("a_redraws", "b_redraws", "restarts"):
-        b.cover(f"a commit after {cause}", block.commit.valid & commit.attempt[cause].any())
-
     halted, redraw, probing = dut["halted"], dut["redraw"], dut["probing"]
     started, checked, loaded = dut["started"], dut["checked"], dut["loaded"]
     at = dut.ongoing
@@ -177,6 +177,21 @@ def rounds_bench(sets=(*STANDARD_SETS, SHORT)):
             *handed(loaded, BACK_TASKS),
         ]
     )
+    return SimpleNamespace(
+        slots=slots, drawn=drawn, given=given, judged=judged, committed=committed
+    )
+
+
+def rounds_bench():
+    b, block = Bench(), RoundScheduler(SETS)
+    params, commit = AnySet(b, SETS), block.commit.payload
+    b.m.d.comb += block.select.eq(params.index)
+    check_scheduler(b, b.add(block), params, b.assume)
+    check_streams(b, block)
+    b.cover("all rounds are done", block.done & params.settled)
+    b.cover("a rejection", block.rejected)
+    for cause in ("a_redraws", "b_redraws", "restarts"):
+        b.cover(f"a commit after {cause}", block.commit.valid & commit.attempt[cause].any())
     return b
 
 

@@ -47,7 +47,7 @@ def seeds_bench():
         Sink.MEMORY: (store.write.en, store.write.data),
         Sink.XOF: (fires(mover.absorb), mover.absorb.payload.data),
         Sink.PACKER: (fires(mover.packer), mover.packer.payload.data),
-        Sink.COMPARE: (compares, dut["word"].data),
+        Sink.COMPARE: (compares, dut["out"].data),
     }
     leaves, leaving = Signal(), Signal(64)
     for sink, (passes, value) in sinks.items():
@@ -56,7 +56,7 @@ def seeds_bench():
             m.d.comb += [leaves.eq(passes), leaving.eq(value)]
     ports = (store.o, mover.squeezed, mover.command, mover.entropy, mover.digest)
     b.check("no other word is taken", sum(map(fires, ports)) <= enters + compares)
-    order = Order(b, "words", enters, entering, leaves, leaving, capacity=1)
+    order = Order(b, "words", enters, entering, leaves, leaving, capacity=3)
 
     left, target = Signal.like(job.count), Signal.like(job.target)
     m.d.sync += [left.eq(Mux(begins, given.count, left - enters))]
@@ -83,12 +83,22 @@ def seeds_bench():
 
     flags = [(dut["source"], job.source), (dut["sink"], job.sink)]
     inner = dut["job"]
+    places = [
+        (dut["leaving"], dut["out"].data),
+        (~dut["room"], dut["skid.spare"][:64]),
+        (dut["full"], dut["word"].data),
+    ]
     b.invariants(
         [
-            (1, (dut["taking"] == wanting) & (dut["full"] == order.inside)),
-            (
-                order.following,
-                (order.ahead == 0) & dut["full"] & (dut["word"].data == order.expected),
+            (1, (dut["taking"] == wanting) & (order.inside == sum(held for held, _ in places))),
+            (~dut["room"], dut["leaving"]),
+            (order.following, order.ahead < order.inside),
+            *(
+                (
+                    order.following & held & (order.ahead == sum(h for h, _ in places[:k])),
+                    value == order.expected,
+                )
+                for k, (held, value) in enumerate(places)
             ),
             (busy, (inner.count == left) & (inner.target == target) & (inner.origin == job.origin)),
             (busy, (job.source != Source.DIGEST) | (job.sink != Sink.COMPARE)),
@@ -109,7 +119,7 @@ def test_word_mover():
 def test_a_comparison_that_skips_a_bit_fails():
     with planted(
         SeedMover,
-        "comparing & self.digest.valid & same",
-        "comparing & self.digest.valid & (same | (k == 3) & ((word.data ^ self.digest.payload)[48:63] == 0))",
+        "same = word.data.word_select(k, 16) == self.digest.payload.word_select(k, 16)",
+        "same = (word.data ^ self.digest.payload)[:63].word_select(k, 16) == 0",
     ):
         refute(seeds_bench(), "every_bit")
