@@ -108,7 +108,9 @@ class Verilator:
             *("--top-module", "pins", "-Wno-fatal", "-Wno-lint", "-Wno-style", "-O3"),
             *("--x-assign", "0", "--x-initial", "0", *(["--trace"] if waveforms else [])),
             *("-CFLAGS", f"-fPIC -fvisibility=hidden -DWAVEFORMS={waveforms:d}"),
-            *("-LDFLAGS", "-shared", "-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O0"),
+            # Verilator's compiler may have a newer C++ library than this process has loaded.
+            *("-LDFLAGS", "-shared -static-libstdc++"),
+            *("-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O0"),
             *("-o", f"../{LIBRARY}", "pins.v", "design.v", "verilator.cpp"),
         ]
         try:
