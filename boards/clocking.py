@@ -66,8 +66,9 @@ class PowerOnReset(wiring.Component):
             m.d.sync += remaining.eq(RESET_CYCLES)
         with m.Elif(remaining != 0):
             m.d.sync += remaining.eq(remaining - 1)
-        reset = Signal(init=1, reset_less=True)
-        m.d.sync += reset.eq(remaining != 0)
+        # The second register is copied across the die.
+        waiting, reset = Signal(init=1, reset_less=True), Signal(init=1, reset_less=True)
+        m.d.sync += [waiting.eq(remaining != 0), reset.eq(waiting)]
         m.d.comb += ResetSignal().eq(reset)
         return m
 

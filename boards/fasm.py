@@ -19,8 +19,8 @@ def complete(fasm: str, sites: Mapping[Cell, Site]) -> str:
     present = set(fasm.split())
     for cell, site in sites.items():
         used = {
-            RAM: f"{site.tile}.RAMB18_Y{site.index}.IN_USE",
-            DSP: f"{site.tile}.DSP48.DSP_{site.index}.ZIS_CLK_INVERTED",
+            RAM: f"{site.tile}.RAMB18_Y{site.half}.IN_USE",
+            DSP: f"{site.tile}.DSP48.DSP_{site.half}.ZIS_CLK_INVERTED",
         }
         if used[cell.type] not in present:
             raise RuntimeError(f"nextpnr did not configure {cell.name} on its site in {site.tile}")
@@ -34,7 +34,7 @@ def complete(fasm: str, sites: Mapping[Cell, Site]) -> str:
 
 
 def _settings(dsp: Cell, site: Site) -> Iterator[str]:
-    side, name = site.tile[4], f"DSP_{site.index}"
+    side, name = site.tile[4], f"DSP_{site.half}"
     for bus, bit in TIED_PINS:
         rail = "VCC" if dsp.inputs[bus][bit] == "1" else "GND"
         yield f"{site.tile}.{name}_{bus}{bit}.DSP_{rail}_{side}"

@@ -25,23 +25,23 @@ class Site(NamedTuple):
     tile: str
     x: int
     y: int
-    index: int
+    half: int
     """0 for the lower site of its tile, 1 for the upper."""
 
     @property
     def bel(self) -> str:
         """Its name in nextpnr."""
-        return f"X{self.x}Y{self.y}/{self.type.removesuffix('E1')}_X0Y{self.index}.{self.type}"
+        return f"X{self.x}Y{self.y}/{self.type.removesuffix('E1')}_X0Y{self.half}.{self.type}"
 
 
 def read_sites(tilegrid: Path) -> list[Site]:
     """From a die's `tilegrid.json` in X-Ray's database."""
     types = {"DSP_L": DSP, "DSP_R": DSP, "BRAM_L": RAM, "BRAM_R": RAM}
     return [
-        Site(types[tile["type"]], name, tile["grid_x"], tile["grid_y"], index)
+        Site(types[tile["type"]], name, tile["grid_x"], tile["grid_y"], half)
         for name, tile in sorted(json.loads(tilegrid.read_text(encoding="utf-8")).items())
         if tile["type"] in types
-        for index in range(2)
+        for half in range(2)
     ]
 
 
@@ -110,7 +110,7 @@ def _anneal(
     for temperature in np.geomspace(hottest, hottest / 2000, _SWEEPS):
         pull = weights @ cost[places]  # What each block would cost on each site.
         for block in random.permutation(blocks):
-            others = peers[types[block]]
+            others = peers[str(types[block])]
             here, there = places[block], places[others]
             change = pull[block, there] - pull[block, here] + pull[others, here]
             change += 2 * weights[block, others] * cost[here, there] - pull[others, there]

@@ -13,6 +13,7 @@ from meds_hw.boards.area import Area
 from meds_hw.boards.board import Board
 from meds_hw.boards.floorplan import floorplan, read_sites
 from meds_hw.boards.netlist import Netlist
+from meds_hw.boards.rework import for_placement
 from meds_hw.boards.rules import check_rules
 from meds_hw.boards.synthesis import synthesise, synthesise_core
 from meds_hw.boards.timing import TimedPath, Timing
@@ -23,6 +24,8 @@ from meds_hw.sim import Design
 
 _log = logging.getLogger(__name__)
 _REPORTED_PATHS = 100
+_ROUTER = {"router2/estimateWeight": "1.75"}
+"""A greedier search than the default, which is slow on a design of this size."""
 
 _VIVADO = """\
 # Run in this directory: vivado -mode batch -source build.tcl
@@ -87,7 +90,7 @@ def synthesise_board(target: Target) -> Netlist:
     core = synthesise_core(target.config)
     files = {**shell.files, "core.json": Netlist(core.ports, []).to_json(CORE_MODULE)}
     read = f"read_json core.json\nblackbox {CORE_MODULE}\n{shell.read}"
-    return synthesise(Design(files, read), pads=True).inlined(CORE_MODULE, core)
+    return for_placement(synthesise(Design(files, read), pads=True).inlined(CORE_MODULE, core))
 
 
 def build(target: Target, tools: Toolchain, directory: Path, seed: int) -> Routed:
@@ -108,7 +111,7 @@ def implement(
     _log.info("Placing and routing, which takes minutes. Follow %s.", directory / "nextpnr.log")
     bitstream.unlink(missing_ok=True)
     sites = floorplan(netlist, read_sites(tools.tilegrid), seed)
-    (directory / "top.json").write_text(netlist.to_json(), encoding="utf-8")
+    (directory / "top.json").write_text(netlist.to_json(settings=_ROUTER), encoding="utf-8")
     (directory / "top.xdc").write_text(constraints(tools.board))
     pinned = "".join(f"{cell.name}\t{site.bel}\n" for cell, site in sites.items())
     (directory / "top.sites").write_text(pinned)

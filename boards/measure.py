@@ -16,7 +16,8 @@ from meds_hw.host import Device, bench
 from meds_hw.params import ParameterSet
 from meds_hw.sim import Simulator
 
-T, U = TypeVar("T"), TypeVar("U")
+T = TypeVar("T")
+U = TypeVar("U")
 OPERATIONS = ("keygen", "sign", "verify")
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -78,7 +78,8 @@ class Netlist:
             cell.name = re.sub(r"[^\w.]", "_", f"{cell.block}.{min(known)}.{index}").lstrip(".")
         return netlist
 
-    def to_json(self, module: str = "top") -> str:
+    def to_json(self, module: str = "top", settings: Mapping[str, str] = {}) -> str:
+        """`settings` are nextpnr's, for those that have no option on its command line."""
         cells = {
             cell.name: {
                 "type": cell.type,
@@ -91,13 +92,12 @@ class Netlist:
         }
         nets = {name: {"bits": port["bits"]} for name, port in self.ports.items()}
         body = {"attributes": {"top": 1}, "ports": self.ports, "cells": cells, "netnames": nets}
-        return json.dumps({"modules": {module: body}})
+        return json.dumps({"modules": {module: body | {"settings": dict(settings)}}})
 
     def inlined(self, module: str, inner: "Netlist") -> "Netlist":
         """This netlist with its one instance of `module` replaced by the cells of `inner`."""
         (instance,) = self.of_type(module)
-        port_bits = [bit for port in self.ports.values() for bit in port["bits"]]
-        offset = max([*self.drivers, *port_bits]) + 1
+        offset = self.unused_net
 
         def joined(outer: dict[str, list[Bit]]) -> list[tuple[Bit, Bit]]:
             pairs = (zip(inner.ports[port]["bits"], outer[port], strict=True) for port in outer)
@@ -115,6 +115,12 @@ class Netlist:
 
     def of_type(self, *types: str) -> list[Cell]:
         return [cell for cell in self.cells if cell.type in types]
+
+    @property
+    def unused_net(self) -> int:
+        """A number from which on none is in use."""
+        inputs = (bit for port in self.ports.values() for bit in port["bits"])
+        return 1 + max(bit for bit in (*self.drivers, *inputs) if isinstance(bit, int))
 
     @cached_property
     def drivers(self) -> dict[int, Cell]:

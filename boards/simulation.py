@@ -8,11 +8,11 @@ from dataclasses import replace
 from typing import Any
 
 from amaranth import Cat, ClockDomain, ClockSignal, Module, Mux, Signal
-from amaranth.back import rtlil
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
-from meds_hw.boards.netlist import LUTS, RAM, Cell, Netlist
+from meds_hw.boards.netlist import LUTS, RAM, Bit, Cell, Netlist
+from meds_hw.rtlil import to_rtlil
 from meds_hw.sim import Design
 
 # For each port: address, enable, reset, write enables, data and parity in, data and parity out.
@@ -80,6 +80,21 @@ class BlockRam(wiring.Component):
         return m
 
 
+def _as_shift(lut: Cell) -> Cell:
+    """The table shifted down by the inputs, which is quicker to simulate than multiplexers."""
+    index = [lut.inputs[pin][0] for pin in sorted(lut.inputs)]
+    table: list[Bit] = [str(lut.number("INIT") >> row & 1) for row in range(1 << len(index))]
+    numbers = {
+        "A_SIGNED": 0,
+        "B_SIGNED": 0,
+        "A_WIDTH": len(table),
+        "B_WIDTH": len(index),
+        "Y_WIDTH": 1,
+    }
+    parameters = {name: f"{number:032b}" for name, number in numbers.items()}
+    return Cell(lut.name, "$shr", parameters, {"A": table, "B": index}, {"Y": lut.outputs["O"]}, "")
+
+
 def as_design(netlist: Netlist) -> Design:
     """It has the ports of the design that was synthesised."""
     models: dict[str, str] = {}
@@ -87,16 +102,13 @@ def as_design(netlist: Netlist) -> Design:
 
     def modelled(cell: Cell) -> Cell:
         if cell.type in LUTS - {"INV"}:
-            # Yosys's own cell for a table, which simulates faster than the model's multiplexers.
-            inputs = [cell.inputs[pin][0] for pin in sorted(cell.inputs)]
-            table = {"WIDTH": f"{len(inputs):b}", "LUT": cell.parameters["INIT"]}
-            return Cell(cell.name, "$lut", table, {"A": inputs}, {"Y": cell.outputs["O"]}, "")
+            return _as_shift(cell)
         if cell.type != RAM:
             return cell
         key = repr(cell.parameters)
         if key not in models:
             name = models[key] = f"block_ram{len(models)}"
-            files[f"{name}.il"] = rtlil.convert(BlockRam(cell), name=name, emit_src=False)
+            files[f"{name}.il"] = to_rtlil(BlockRam(cell), name=name)
         clocks = [cell.inputs[pin] for pin in ("CLKARDCLK", "CLKBWRCLK")]
         inputs = {pin: cell.inputs[pin] for port in _PORTS for pin in port[:6]}
         inputs["WEA"] = [*inputs["WEA"], "0", "0"][:4]

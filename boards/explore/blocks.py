@@ -3,6 +3,8 @@
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+from amaranth.hdl import Fragment
+
 from meds_hw.boards.area import Area
 from meds_hw.boards.measure import in_parallel
 from meds_hw.boards.synthesis import synthesise
@@ -64,7 +66,7 @@ def compare_block(name: str) -> Comparison:
     design = Design.from_factory(factory, *block.arguments)
     if block.stream is None:
         pipeline = resolve_name(factory)(*block.arguments)
-        pipeline._MustUse__used = True
+        Fragment.get(pipeline, None)  # Amaranth warns of a component that is never elaborated.
         cycles = (pipeline.latency,)
     elif _N in block.arguments:
         cycles = tuple(_period(design, block.stream, n * n // 2, n=n) for n in SIZES)

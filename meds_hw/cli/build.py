@@ -1,5 +1,6 @@
 """`meds-hw build`: a bitstream for a board."""
 
+import warnings
 from argparse import ArgumentTypeError, Namespace
 from pathlib import Path
 
@@ -58,8 +59,12 @@ examples:
 
 
 def run(args: Namespace) -> int:
+    from amaranth.hdl import UnusedElaboratable
+
     from meds_hw.boards import flow, toolchain
 
+    # A clock or a baud rate that is refused leaves the top half made.
+    warnings.simplefilter("ignore", UnusedElaboratable)
     board = BOARDS[args.board]
     core = args.core or board.core
     clock_hz = board.oscillator_hz if args.clock_hz is None else args.clock_hz

@@ -34,7 +34,7 @@ cached, so a run that is interrupted or widened carries on where it was.""",
         epilog="example:\n  meds-hw explore --set MEDS-13220 --only sweep",
     )
     add = parser.add_argument
-    several = {"action": "extend", "nargs": "+"}
+    several: dict[str, Any] = {"action": "extend", "nargs": "+"}
     add("--set", type=options.parameter_set, help="(default: all six)", **several)
     add("--parallelism", type=int, choices=PARALLELISMS, help="(default: both)", **several)
     add("--only", choices=PARTS, help="(default: all three)", **several)

@@ -33,8 +33,9 @@ def test_neighbours_in_the_netlist_become_neighbours_on_the_die():
     assert sites == floorplan(design, SITES, seed=1)
     assert len(set(sites.values())) == len(blocks)
     assert all(site.type == block.type for block, site in sites.items())
-    for a, b in pairwise(sites[block] for block in blocks):
-        assert abs(a.x - b.x) <= 10 and abs(a.y - b.y) <= 15
+    steps = list(pairwise(sites[block] for block in blocks))
+    assert sum(abs(a.x - b.x) > 10 for a, b in steps) <= 1
+    assert max(abs(a.y - b.y) for a, b in steps) <= 10
 
 
 def test_too_many_dsps_are_refused():

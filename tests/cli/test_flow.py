@@ -16,6 +16,8 @@ from meds_hw.boards.toolchain import DATABASE_VARIABLE
 from meds_hw.cli import main
 from meds_hw.figures import PUBLISHED_BLOCKS
 
+pytestmark = pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
+
 NEXTPNR = "echo --device --pre-place"
 OPENXC7 = {"nextpnr-xilinx": NEXTPNR, "fasm2frames": "", "xc7frames2bit": ""}
 
