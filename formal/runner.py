@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 
@@ -109,7 +110,7 @@ def _write(bench: Bench, method: Method, expectation: str, cover_depth: int, scr
 def _run(path: Path, task: str, complaint: str) -> str:
     """Give the task's log, or fail the test if the outcome is not the expected one."""
     before = os.times()
-    run = sby("-f", "-j2", path.name, task, cwd=path.parent, capture_output=True, text=True)
+    run = sby("-f", "-j2", path.name, task, cwd=path.parent, stdout=PIPE, stderr=PIPE, text=True)
     seconds = sum(os.times()[2:4]) - sum(before[2:4])
     print(f"{path.parent.name} {task}: {seconds:.1f} CPU-seconds")
     if run.returncode:

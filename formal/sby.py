@@ -13,7 +13,7 @@ BUILD = Path(__file__).parent.parent / "build" / "formal"
 
 
 def sby(*arguments, **options) -> subprocess.CompletedProcess:
-    """Run SymbiYosys. `options` are those of `subprocess.run`."""
+    """Run SymbiYosys. `options` are those of `subprocess.Popen`."""
     prepare_yosys()
     scripts = sysconfig.get_path("scripts")
     tools = {
@@ -27,7 +27,15 @@ def sby(*arguments, **options) -> subprocess.CompletedProcess:
         "PYTHONPYCACHEPREFIX": str(BUILD / ".bytecode"),
     }
     command = [Path(scripts, "yowasp-sby"), *arguments]
-    return subprocess.run(command, env=os.environ | tools, check=False, **options)
+    with subprocess.Popen(command, env=os.environ | tools, **options) as process:
+        try:
+            output, errors = process.communicate()
+        except KeyboardInterrupt:
+            # Its solvers ignore Ctrl-C, so it must get the time to end them.
+            process.terminate()
+            process.communicate()
+            raise
+    return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ A matrix is one beat here, which names its round and says whether it must fail i
 arithmetic stages are queues of such beats that take any time.
 """
 
-import pytest
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 
@@ -188,7 +187,6 @@ def test_a_pipeline_that_never_drops_a_failed_inverse_deadlocks():
         refute(pipeline_bench(), "deadlock", bounded(70))
 
 
-@pytest.mark.slow
 def test_a_pipeline_that_loads_unchecked_matrices_fails():
     with planted(RoundScheduler, "loaded != committed[:near])", "loaded != drawn[:near])"):
         refute(pipeline_bench(), "in_order", bounded(120))

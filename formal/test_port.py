@@ -174,5 +174,5 @@ def test_abort_reaches_idle_from_every_state():
 
 
 def test_an_abort_that_leaves_a_status_owed_fails():
-    with planted(Controller, "starting.eq(0), owing.eq(0)", "starting.eq(0)"):
+    with planted(Controller, "owing.eq(0),", ""):
         refute(abort_bench(), "idle_when")

@@ -119,7 +119,7 @@ def test_word_mover():
 def test_a_comparison_that_skips_a_bit_fails():
     with planted(
         SeedMover,
-        "same = word.data.word_select(k, 16) == self.digest.payload.word_select(k, 16)",
-        "same = (word.data ^ self.digest.payload)[:63].word_select(k, 16) == 0",
+        "same = out.data.word_select(k, 16) == self.digest.payload.word_select(k, 16)",
+        "same = (out.data ^ self.digest.payload)[:63].word_select(k, 16) == 0",
     ):
         refute(seeds_bench(), "every_bit")

@@ -1,0 +1,27 @@
+"""The stream rules at the product blocks' ports, at full size: the arrays may give anything."""
+
+import pytest
+
+from formal.bench import Bench
+from formal.instances import CODE_DEPTH, CONFIG, FIELD
+from formal.runner import bit_induction, prove
+from formal.streams import check_streams
+from meds_hw.gateware.linalg.multiplier import MatrixMultiplier
+from meds_hw.gateware.linalg.product.array import ProductArray
+from meds_hw.gateware.meds.transform import Transform
+from meds_hw.gateware.ram import Ram
+
+
+def ports_bench():
+    b = Bench()
+    blocks = {
+        f"transform{p}": Transform(FIELD, CONFIG.max_n, CODE_DEPTH, 4, p, True) for p in (2, 4)
+    }
+    for name, block in (blocks | {"multiplier": MatrixMultiplier(FIELD, CONFIG.max_n)}).items():
+        b.add(block, name=name, hollow=[ProductArray, Ram])
+        check_streams(b, block, prefix=f"{name} ")
+    return b
+
+
+def test_ports_at_full_size():
+    prove(ports_bench(), bit_induction(2))
