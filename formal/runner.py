@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import PIPE
@@ -40,7 +41,7 @@ def bounded(cycles):
 
 
 TEMPLATE = """\
-# Run with: python -m formal.sby -f {path} TASK
+# Run with: python -m formal.sby {path} TASK
 #   check  the assertions
 #   reach  the covers, quickly: each is asserted never to happen, and all of those must fail
 #   cover  the covers, slowly, with a waveform for each
@@ -110,7 +111,7 @@ def _write(bench: Bench, method: Method, expectation: str, cover_depth: int, scr
 def _run(path: Path, task: str, complaint: str) -> str:
     """Give the task's log, or fail the test if the outcome is not the expected one."""
     before = os.times()
-    run = sby("-f", "-j2", path.name, task, cwd=path.parent, stdout=PIPE, stderr=PIPE, text=True)
+    run = sby(path, task, stdout=PIPE, stderr=PIPE, text=True)
     seconds = sum(os.times()[2:4]) - sum(before[2:4])
     print(f"{path.parent.name} {task}: {seconds:.1f} CPU-seconds")
     if run.returncode:
@@ -123,7 +124,7 @@ def _run(path: Path, task: str, complaint: str) -> str:
         ]
         lines += [f"trace: {trace}" for trace in sorted(directory.glob("engine_*/*.vcd"))]
         lines += [f"log: {directory / 'logfile.txt'}"]
-        lines += [f"again: python -m formal.sby -f {path} {task}"]
+        lines += [f"again: python -m formal.sby {shlex.quote(str(path))} {task}"]
         pytest.fail("\n".join([complaint, *lines]), pytrace=False)
     return run.stdout
 

@@ -1,5 +1,6 @@
-"""SymbiYosys on the tools from PyPI: `python -m formal.sby -f FILE.sby TASK`."""
+"""SymbiYosys on the tools from PyPI: `python -m formal.sby FILE.sby TASK`."""
 
+import argparse
 import os
 import shlex
 import subprocess
@@ -12,8 +13,8 @@ from meds_hw.tools import prepare_yosys
 BUILD = Path(__file__).parent.parent / "build" / "formal"
 
 
-def sby(*arguments, **options) -> subprocess.CompletedProcess:
-    """Run SymbiYosys. `options` are those of `subprocess.Popen`."""
+def sby(path: Path, task: str, **options) -> subprocess.CompletedProcess:
+    """Run a task in its file's directory. `options` are those of `subprocess.Popen`."""
     prepare_yosys()
     scripts = sysconfig.get_path("scripts")
     tools = {
@@ -26,8 +27,8 @@ def sby(*arguments, **options) -> subprocess.CompletedProcess:
         "PYTHONDONTWRITEBYTECODE": "",
         "PYTHONPYCACHEPREFIX": str(BUILD / ".bytecode"),
     }
-    command = [Path(scripts, "yowasp-sby"), *arguments]
-    with subprocess.Popen(command, env=os.environ | tools, **options) as process:
+    command = [Path(scripts, "yowasp-sby"), "-f", "-j2", path.name, task]
+    with subprocess.Popen(command, cwd=path.parent, env=os.environ | tools, **options) as process:
         try:
             output, errors = process.communicate()
         except KeyboardInterrupt:
@@ -39,4 +40,10 @@ def sby(*arguments, **options) -> subprocess.CompletedProcess:
 
 
 if __name__ == "__main__":
-    sys.exit(sby(*sys.argv[1:]).returncode)
+    parser = argparse.ArgumentParser(prog="python -m formal.sby", description="Run a proof's task.")
+    parser.add_argument("file", type=Path, help="a proof.sby that a test has written")
+    parser.add_argument("task", choices=["check", "reach", "cover"])
+    arguments = parser.parse_args()
+    if not arguments.file.is_file():
+        parser.error(f"{arguments.file} is not a file; the proof's test writes it")
+    sys.exit(sby(arguments.file, arguments.task).returncode)

@@ -1,6 +1,9 @@
 """The runner must tell the truth: each way in which a proof can go wrong is reported."""
 
 import re
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -28,6 +31,17 @@ def test_a_failure_names_its_assertion_and_its_trace(method):
         prove(counter_bench(never=2, reached=9), method)
     trace = re.search(r"^trace: (.*)$", str(failure.value), re.MULTILINE)
     assert "count" in Path(trace[1]).read_text()
+
+
+def test_a_task_can_be_run_by_hand():
+    with pytest.raises(pytest.fail.Exception) as failure:
+        prove(counter_bench(never=2, reached=9), induction(4))
+    arguments = re.search(r"^again: python (.*)$", str(failure.value), re.MULTILINE)[1]
+    command = [sys.executable, *shlex.split(arguments)]
+    again = subprocess.run(
+        command, cwd=Path(__file__).parent.parent, capture_output=True, text=True
+    )
+    assert "Assert failed in top: never" in again.stdout
 
 
 @pytest.mark.parametrize("never", [0, 8], ids=["base", "step"])

@@ -1,7 +1,5 @@
 """The stream rules at the product blocks' ports, at full size: the arrays may give anything."""
 
-import pytest
-
 from formal.bench import Bench
 from formal.instances import CODE_DEPTH, CONFIG, FIELD
 from formal.runner import bit_induction, prove
