@@ -17,7 +17,9 @@ KEYGEN = "keygen --set MEDS-13220"
 
 @pytest.fixture(autouse=True)
 def more_files_and_no_core(folder, monkeypatch):
-    monkeypatch.setattr("meds_hw.sim.Simulator", lambda *_, **__: pytest.fail("a core was opened"))
+    monkeypatch.setattr(
+        "meds_hw.sim.Simulator.__init__", lambda *_, **__: pytest.fail("a core was opened")
+    )
     for name in ("pk", "sk", "sig"):
         Path(f"{name}.hex").write_text(Path(name).read_bytes().hex("\n", 30) + "\r\n")
     Path("short").write_bytes(Path("sk").read_bytes()[:-1])
