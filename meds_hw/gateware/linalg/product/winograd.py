@@ -40,7 +40,8 @@ class Accumulator(wiring.Component):
         m = Module()
         product = delayed(m, delayed(m, self.x[0]) * delayed(m, self.x[1]))
         total = Signal.like(self.o, reset_less=True)
-        m.d.sync += total.eq(Mux(delayed(m, self.more, 2), total, 0) + product)
+        # Yosys miscompiles this for a DSP unless the sum is what the multiplexer gives for 0.
+        m.d.sync += total.eq(Mux(delayed(m, ~self.more, 2), 0, total) + product)
         m.d.comb += self.o.eq(total)
         return m
 
