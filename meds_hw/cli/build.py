@@ -30,8 +30,8 @@ def add_parser(subparsers: options.Subparsers) -> None:
         help="build a bitstream for a board",
         description="""\
 Synthesise, place and route a core with its serial link, and write a bitstream
-if it meets setup and hold timing. This needs openXC7 on the PATH and takes a
-quarter of an hour or so. With --sources-only it writes the inputs for Vivado.""",
+if it meets setup and hold timing. This needs openXC7 on the PATH and takes half
+an hour or so. With --sources-only it writes the inputs for Vivado.""",
         epilog="""\
 examples:
   meds-hw build --board arty-a7-100 --program
