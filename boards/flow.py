@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from amaranth.back import verilog
 
 from meds_hw.boards import fasm
+from meds_hw.boards.anchors import anchors, read_logic_tiles
 from meds_hw.boards.area import Area
 from meds_hw.boards.board import Board
 from meds_hw.boards.floorplan import floorplan, read_sites
@@ -24,7 +25,7 @@ from meds_hw.sim import Design
 
 _log = logging.getLogger(__name__)
 _REPORTED_PATHS = 100
-_ROUTER = {"router2/estimateWeight": "1.75"}
+_ROUTER = {"router2/estimateWeight": "1.5"}
 """A greedier search than the default, which is slow on a design of this size."""
 
 _VIVADO = """\
@@ -113,8 +114,9 @@ def implement(
     sites = floorplan(netlist, read_sites(tools.tilegrid), seed)
     (directory / "top.json").write_text(netlist.to_json(settings=_ROUTER), encoding="utf-8")
     (directory / "top.xdc").write_text(constraints(tools.board))
-    pinned = "".join(f"{cell.name}\t{site.bel}\n" for cell, site in sites.items())
-    (directory / "top.sites").write_text(pinned)
+    pinned = sites | anchors(netlist, read_logic_tiles(tools.tilegrid), sites)
+    lines = (f"{cell.name}\t{site.bel}\n" for cell, site in pinned.items())
+    (directory / "top.sites").write_text("".join(lines))
     tools.place_and_route(directory, seed)
     mhz, hold_slack_ns = _check_timing(netlist, clock_hz, directory)
 

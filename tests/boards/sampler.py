@@ -6,6 +6,9 @@ from amaranth import Cat, Module, Signal
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.field.field import Field
+from meds_hw.gateware.linalg.product.geometry import Geometry, Side
+from meds_hw.gateware.linalg.product.winograd import Accumulator
 from meds_hw.gateware.ram import Ram, delayed
 
 
@@ -36,7 +39,7 @@ class Product(wiring.Component):
 
 class Sampler(wiring.Component):
     i: In(48)
-    o: Out(81)
+    o: Out(110)
 
     def elaborate(self, platform):
         m = Module()
@@ -44,7 +47,9 @@ class Sampler(wiring.Component):
         m.submodules.product = product = Product()
         m.submodules.table = table = Table()
         m.d.comb += [product.i.eq(i), table.addr.eq(i), table.clear.eq(i[11:13].all())]
-        results = [product.o, table.data]
+        m.submodules.sums = sums = Accumulator(Geometry(Field((4093,)), 30, 4, Side.LEFT))
+        m.d.comb += [sums.x.eq(i[:24]), sums.more.eq(i[24])]
+        results = [product.o, table.data, sums.o]
         shapes = {"wide": (18, 1024), "odd": (9, 2048), "deep": (4, 4096), "small": (6, 32)}
         for name, (width, depth) in shapes.items():
             m.submodules[name] = ram = Ram(width, depth, block=depth > 32, spare=name == "odd")
@@ -54,7 +59,7 @@ class Sampler(wiring.Component):
             if name == "odd":
                 m.d.comb += ram.spare.addr.eq(i[20:])
                 results.append(ram.spare.data)
-        o = Signal(81)
+        o = Signal(110)
         m.d.sync += o.eq(Cat(results))
         m.d.comb += self.o.eq(o)
         return m

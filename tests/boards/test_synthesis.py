@@ -59,7 +59,7 @@ def test_the_netlist_behaves_as_its_source(source, netlist):
 
 @pytest.mark.slow
 def test_a_miscompiled_dsp_shows_in_simulation(source, netlist):
-    (good,) = netlist.of_type(DSP)
+    (good,) = (each for each in netlist.of_type(DSP) if each.block == "product")
     bad = replace(good, inputs=good.inputs | {"INMODE": ["0"] * 5})
     cells = [bad if each is good else each for each in netlist.cells]
     assert outputs(as_design(Netlist(netlist.ports, cells))) != outputs(source)
