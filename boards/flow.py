@@ -132,7 +132,7 @@ def _check_timing(netlist: Netlist, clock_hz: int, directory: Path) -> tuple[flo
     clocks = json.loads((directory / "report.json").read_text())["fmax"].values()
     if [round(clock["constraint"] * 1e6 / clock_hz, 2) for clock in clocks] != [1]:
         raise RuntimeError(f"nextpnr did not time one clock of {clock_hz / 1e6:g} MHz")
-    timing = Timing.read(directory / "top.sdf", netlist)
+    timing = Timing.read(directory / "top.sdf", directory / "routed.json", netlist)
     setup, hold = timing.dsp_setup_paths(), timing.hold_paths()
     report = directory / "timing.txt"
     report.write_text(_listing("Period at a DSP", setup) + _listing("Hold slack", hold))

@@ -6,6 +6,7 @@ into a LUT whose inputs the router swapped, where it has the placer's estimate.
 All times are in picoseconds.
 """
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
@@ -14,7 +15,7 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import NamedTuple
 
-from meds_hw.boards.netlist import CLOCK_PINS, DSP, RAM, Cell, Netlist
+from meds_hw.boards.netlist import CLOCK_PINS, DSP, LUTS, RAM, Cell, Netlist
 
 Pin = tuple[str, str]
 """A cell's name and one of its pins."""
@@ -56,7 +57,9 @@ class Timing:
     dsps: set[str] = field(default_factory=set)
 
     @staticmethod
-    def read(sdf: Path, netlist: Netlist) -> "Timing":
+    def read(sdf: Path, routed: Path, netlist: Netlist) -> "Timing":
+        """`sdf` and the JSON file `routed` are what nextpnr made of `netlist`."""
+        ignored = _ignored_inputs(routed)
         dsps = {dsp.name: dsp for dsp in netlist.of_type(DSP)}
         read_first = {
             ram.name
@@ -72,7 +75,7 @@ class Timing:
             least, most, _, hold = map(float, times)
             if kind == "INTERCONNECT":
                 timing.arcs[_pin(b)][_pin(a)] = Delay(least, most)
-            elif kind == "IOPATH" and cell not in dsps:
+            elif kind == "IOPATH" and cell not in dsps and (cell, a) not in ignored:
                 timing.arcs[cell, b][cell, a] = Delay(least, most)
             elif kind == "SETUPHOLD":
                 is_data = cell in read_first and a.startswith("DI")
@@ -123,6 +126,18 @@ class Timing:
                     pins.append(previous[pins[-1]])
                 paths.append(TimedPath(arrival[pin] + margin(check) - clocks[clock], pins[::-1]))
         return paths
+
+
+def _ignored_inputs(routed: Path) -> set[Pin]:
+    """Two functions in one LUT get each other's inputs, which makes false paths and loops."""
+    (module,) = json.loads(routed.read_text(encoding="utf-8"))["modules"].values()
+    return {
+        (name, f"A{index}")
+        for name, cell in module["cells"].items()
+        if cell["attributes"].get("X_ORIG_TYPE") in LUTS
+        for index in range(1, 7)
+        if not cell["attributes"].get(f"X_ORIG_PORT_A{index}", "").strip()
+    }
 
 
 def _pin(path: str) -> Pin:

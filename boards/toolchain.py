@@ -91,11 +91,11 @@ class Toolchain:
         return self.database / self.board.part / "part.yaml"
 
     def place_and_route(self, directory: Path, seed: int) -> None:
-        """From top.json, top.xdc and top.sites to top.fasm, top.sdf and report.json."""
+        """From top.json, top.xdc and top.sites to top.fasm, top.sdf and two JSON files."""
         command = [*self.nextpnr, "--json", "top.json", "-o", "xdc=top.xdc", "-o", "fasm=top.fasm"]
         command += ["--placer", "static", "--router", "router2", "--seed", str(seed)]
         command += ["--sdf", "top.sdf", "--report", "report.json", "--timing-allow-fail"]
-        command += ["--quiet", "--log", "nextpnr.log"]
+        command += ["--write", "routed.json", "--quiet", "--log", "nextpnr.log"]
         # openXC7's release tarballs are built without Python, and have an option instead.
         if "--pre-place" in self.features:
             (directory / "pin.py").write_text(_PIN_SCRIPT)

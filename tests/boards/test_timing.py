@@ -1,9 +1,11 @@
+import json
+
 import pytest
 
 from meds_hw.boards.timing import Timing
 from tests.boards.cells import dsp, netlist
 
-# a -> l -> d (a DSP) -> b, and a -> b's enable.
+# a -> l -> d (a DSP) -> b, and a -> b's enable. The LUT ignores A2, which its own output feeds.
 SDF = r"""(DELAYFILE (TIMESCALE 1ps)
   (CELL (CELLTYPE "top") (INSTANCE ) (DELAY (ABSOLUTE
         (INTERCONNECT g/O a\$1/CK (1000:1000:1000) (1000:1000:1000))
@@ -11,11 +13,13 @@ SDF = r"""(DELAYFILE (TIMESCALE 1ps)
         (INTERCONNECT g/O d/CLK (1100:1100:1100) (1100:1100:1100))
         (INTERCONNECT a\$1/Q l/A1 (500:550:600) (500:550:600))
         (INTERCONNECT a\$1/Q b/CE (150:160:170) (150:160:170))
+        (INTERCONNECT l/O6 l/A2 (100:100:100) (100:100:100))
         (INTERCONNECT l/O6 d/A3 (2000:2000:2000) (2000:2000:2000))
         (INTERCONNECT d/P7 b/D (3000:3000:3000) (3000:3000:3000)))))
   (CELL (CELLTYPE "SLICE_FFX") (INSTANCE a\$1) (DELAY (ABSOLUTE
         (IOPATH CK Q (300:325:350) (300:325:350)))))
   (CELL (CELLTYPE "SLICE_LUTX") (INSTANCE l) (DELAY (ABSOLUTE
+        (IOPATH A2 O6 (100:112:125) (100:112:125))
         (IOPATH A1 O6 (100:112:125) (100:112:125)))))
   (CELL (CELLTYPE "SLICE_FFX") (INSTANCE b) (TIMINGCHECK
       (SETUPHOLD (posedge D) (posedge CK) (100:100:100) (200:200:200))
@@ -26,8 +30,11 @@ SDF = r"""(DELAYFILE (TIMESCALE 1ps)
 
 @pytest.fixture
 def timed(tmp_path):
-    (tmp_path / "top.sdf").write_text(SDF)
-    return lambda **modes: Timing.read(tmp_path / "top.sdf", netlist(dsp("d", [], [], **modes)))
+    sdf, routed = tmp_path / "top.sdf", tmp_path / "routed.json"
+    sdf.write_text(SDF)
+    cells = {"l": {"attributes": {"X_ORIG_TYPE": "LUT1", "X_ORIG_PORT_A1": "I0"}}}
+    routed.write_text(json.dumps({"modules": {"top": {"cells": cells}}}))
+    return lambda **modes: Timing.read(sdf, routed, netlist(dsp("d", [], [], **modes)))
 
 
 def by_end(paths):
