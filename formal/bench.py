@@ -71,6 +71,13 @@ class Bench:
             value = register
         return value
 
+    def history(self, value, cycles: int) -> list:
+        """`value` now, and as it was in each of so many earlier cycles."""
+        values = [value]
+        for _ in range(cycles):
+            values.append(self.past(values[-1]))
+        return values
+
     def latest(self, value, when):
         """`value` as it was in the last earlier cycle with `when` high, or zero."""
         register = Signal(value.shape(), name="latest")
@@ -96,7 +103,9 @@ class Bench:
         """Assert that `condition` holds in every cycle."""
         name = self._unique(name)
         self.assertions.append(name)
-        self._cell("assert", name, self._flag(name, condition, default=1))
+        flag = self._flag(name, condition, default=1)
+        self._cell("assert", name, flag)
+        self._cell("premise", f"given_{name}", self.past(flag))
 
     def invariants(self, facts) -> None:
         """Assert, for each (when, fact), what makes the other assertions inductive."""

@@ -26,3 +26,8 @@ class AnySet:
 
     def __call__(self, quantity):
         return select(self.index, [quantity(params) for params in self.sets])
+
+
+def any_even_size(b: Bench, max_n: int):
+    """An even n from 4 to `max_n`, for all time."""
+    return b.constant(range(2, max_n // 2 + 1), "half") * 2

@@ -18,6 +18,8 @@ class Method:
     mode: str
     engine: str
     depth: int = 1
+    has_step: bool = False
+    """Whether `check` is only the base of an induction, and `step` the rest."""
 
 
 def pdr(k=1, options=""):
@@ -35,6 +37,11 @@ def bit_induction(k):
     return Method("prove", f"abc bmc3 -g -F {k + 2}; orpos; ind -F {k + 1}; pdr -T 60")
 
 
+def split_induction(k):
+    """Unbounded: as `bit_induction`, but each assertion is solved alone. For hundreds of them."""
+    return Method("bmc", "abc bmc3 -g", k + 1, has_step=True)
+
+
 def bounded(cycles):
     """Only the first `cycles` cycles."""
     return Method("bmc", "abc bmc3 -g", cycles)
@@ -43,10 +50,12 @@ def bounded(cycles):
 TEMPLATE = """\
 # Run with: python -m formal.sby {path} TASK
 #   check  the assertions
+#   step   for `split_induction`: from any state, once they have held long enough, they go on so
 #   reach  the covers, quickly: each is asserted never to happen, and all of those must fail
 #   cover  the covers, slowly, with a waveform for each
 [tasks]
 check
+step
 reach
 cover
 
@@ -57,6 +66,11 @@ mode {method.mode}
 aigsmt z3
 depth {method.depth}
 {expectation}
+--
+step:
+mode bmc
+depth {method.depth}
+aigsmt z3
 --
 reach:
 mode bmc
@@ -71,18 +85,27 @@ depth {cover_depth}
 
 [engines]
 check: {method.engine}
+step: abc bmc3 -g
 reach: abc bmc3 -g -a -x
 cover: smtbmc z3
 
 [script]
 read_rtlil bench.il
+step:
+setattr -unset init
+delete t:$meminit_v2
+chtype -map \\premise $assume
+chtype -map \\assert $assert
+chformal -assert -skip {k}
+--
 chtype -map \\assume $assume
 check: chtype -map \\assert $assert
 reach: chtype -map \\never $assert
 cover: chtype -map \\cover $cover
-~check: chtype -map \\hint $assume
+reach: chtype -map \\hint $assume
+cover: chtype -map \\hint $assume
 {script}
-delete t:assert t:never t:cover t:hint
+delete t:assert t:premise t:never t:cover t:hint
 proc -norom
 flatten
 opt_clean
@@ -103,7 +126,7 @@ def _write(bench: Bench, method: Method, expectation: str, cover_depth: int, scr
     path = BUILD / name / "proof.sby"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.with_name("bench.il").write_text(bench.rtlil())
-    script = "\n".join([*bench.script, *script])
+    script, k = "\n".join([*bench.script, *script]), method.depth - 1
     path.write_text(TEMPLATE.format_map(locals()))
     return path
 
@@ -133,8 +156,11 @@ def prove(bench: Bench, method: Method | None = None, *, cover_depth=200) -> Non
     """Every assertion must hold, and every cover be reached within `cover_depth` cycles."""
     if not (bench.assertions and bench.covers):
         raise ValueError("a proof needs an assertion and a cover")
-    path = _write(bench, method or pdr(), "expect pass", cover_depth)
+    method = method or pdr()
+    path = _write(bench, method, "expect pass", cover_depth)
     _run(path, "check", "the proof failed")
+    if method.has_step:
+        _run(path, "step", "the assertions are not inductive")
     _run(path, "reach", "not every cover was reached")
 
 

@@ -30,7 +30,7 @@ def check_fifo(b, name, fifo):
 
 def fifo_bench(width=4):
     b = Bench()
-    for depth in (2, 4, 8):
+    for depth in (2, 4, 8, 16):
         check_fifo(b, f"fifo{depth}", Fifo(width, depth))
     return b
 

@@ -10,7 +10,7 @@ import pytest
 from amaranth import Mux, Signal
 
 from formal.bench import Bench
-from formal.runner import bit_induction, induction, pdr, prove
+from formal.runner import bit_induction, induction, pdr, prove, split_induction
 
 
 def counter_bench(*, never, reached):
@@ -45,12 +45,13 @@ def test_a_task_can_be_run_by_hand():
 
 
 @pytest.mark.parametrize("never", [0, 8], ids=["base", "step"])
-def test_bit_induction_needs_both_its_halves(never):
+@pytest.mark.parametrize("method", [bit_induction, split_induction])
+def test_induction_needs_both_its_halves(method, never):
     """A count of 0 has no predecessor, and one of 8 lies beyond the base case."""
     b = counter_bench(never=12, reached=9)
     b.check("late", b.count(1, 15) != never)
     with pytest.raises(pytest.fail.Exception, match="Assert failed in top: late"):
-        prove(b, bit_induction(2))
+        prove(b, method(2))
 
 
 def test_one_unreachable_cover_fails_the_proof():
