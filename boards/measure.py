@@ -1,12 +1,14 @@
 """The area and the cycles of any core. Both are deterministic, and cached by the design."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from os import cpu_count
 from pathlib import Path
 from statistics import mean
 from typing import TypeVar
+
+from tqdm import tqdm
 
 from meds_hw.boards.area import Area
 from meds_hw.boards.synthesis import core_design, synthesise_core
@@ -40,10 +42,11 @@ def core_cycles(config: CoreConfig, params: ParameterSet, seeds: int) -> dict[st
     return json.loads((entry / "cycles.json").read_text())
 
 
-def in_parallel(work: Callable[[T], U], items: Iterable[T], jobs: int | None = None) -> list[U]:
+def in_parallel(work: Callable[[T], U], items: Collection[T], jobs: int | None = None) -> list[U]:
     """Threads are enough, because Yosys and the simulator run outside Python's lock."""
     pool = ThreadPoolExecutor(jobs or cpu_count())
     try:
-        return list(pool.map(work, items))
+        results = pool.map(work, items)
+        return list(tqdm(results, "measuring", len(items), leave=False, disable=None))
     finally:
         pool.shutdown(cancel_futures=True)

@@ -2,19 +2,35 @@
 
 from collections.abc import Sequence
 from io import BytesIO
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from meds_hw.boards.explore.sweep import MEASURED, PUBLISHED, Point
+from meds_hw.boards.explore.sweep import PUBLISHED, Point
+from meds_hw.config import PRESETS
 from meds_hw.figures import floor_cycles
 from meds_hw.params import ParameterSet
 
-_STYLES = {
-    MEASURED: {"marker": "o", "color": "tab:blue", "label": "meds-hw (Yosys)"},
-    PUBLISHED: {"marker": "X", "color": "tab:red", "label": "published (Vivado)"},
+_PRESET, _ONE_SET, _PAPER = (
+    "meds-hw presets (Yosys)",
+    "meds-hw, this set only",
+    "published (Vivado)",
+)
+_ABOVE = {"xytext": (3, 4), "rotation": 35}
+_STYLES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
+    _PRESET: ({"marker": "o", "color": "tab:blue"}, _ABOVE),
+    _ONE_SET: ({"marker": "+", "color": "black"}, {"xytext": (-6, -1), "ha": "right"}),
+    _PAPER: ({"marker": "X", "color": "tab:red"}, _ABOVE),
 }
+"""A marker and a place for the name. A core for one set can land on a preset's very spot."""
 _COLUMNS = 3
+
+
+def _kind(point: Point) -> str:
+    if point.source == PUBLISHED:
+        return _PAPER
+    return _PRESET if point.design in PRESETS else _ONE_SET
 
 
 def plot(points: Sequence[Point], sets: Sequence[ParameterSet]) -> bytes:
@@ -24,15 +40,14 @@ def plot(points: Sequence[Point], sets: Sequence[ParameterSet]) -> bytes:
     for index, params in enumerate(sets):
         axes = figure.add_subplot(rows, columns, index + 1, title=params.name)
         shown = sorted((p for p in points if p.set == params.name), key=lambda p: p.lut)
-        for source, style in _STYLES.items():
-            if group := [point for point in shown if point.source == source]:
-                x, y = [p.lut / 1000 for p in group], [p.sign_cycles / 1000 for p in group]
-                axes.scatter(x, y, **style)  # pyright: ignore[reportArgumentType]
-        for point in shown:
-            name = point.design.removeprefix(f"{params.name}, ").replace(params.name, "this set")
-            place = (point.lut / 1000, point.sign_cycles / 1000)
-            offset = {"xytext": (3, 4), "textcoords": "offset points"}
-            axes.annotate(name, place, rotation=35, fontsize=8, **offset)  # pyright: ignore
+        for kind, (marker, text) in _STYLES.items():
+            group = [point for point in shown if _kind(point) == kind]
+            x, y = [p.lut / 1000 for p in group], [p.sign_cycles / 1000 for p in group]
+            if group:
+                axes.scatter(x, y, label=kind, **marker)
+            for point, place in zip(group, zip(x, y, strict=True), strict=True):
+                name = point.design.removeprefix(f"{params.name} only, ")
+                axes.annotate(name, place, textcoords="offset points", fontsize=8, **text)
         axes.axhline(floor_cycles(params) / 1000, color="grey", ls=":", label="the hash's floor")
         axes.set(xlabel="thousand LUTs", ylabel="thousand cycles to sign")
         axes.set_xlim(0, 1.3 * shown[-1].lut / 1000)

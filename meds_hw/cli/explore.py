@@ -1,6 +1,7 @@
 """`meds-hw explore`: cycles against area."""
 
 import csv
+import logging
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -47,6 +48,8 @@ cached, so a run that is interrupted or widened carries on where it was.""",
 def run(args: Namespace) -> int:
     from meds_hw.boards.explore import blocks, plot, sweep
 
+    # A progress bar takes the place of a line for every synthesis and every build.
+    logging.getLogger("meds_hw").setLevel(logging.WARNING)
     sets = list(dict.fromkeys(args.set or STANDARD_SETS))
     parallelisms = sorted(set(args.parallelism or PARALLELISMS))
     parts = args.only or PARTS
