@@ -5,7 +5,7 @@ import pytest
 from formal.bench import Bench
 from formal.memories import queued
 from formal.planted import planted
-from formal.runner import bit_induction, prove, refute
+from formal.runner import prove, refute, split_induction
 from formal.streams import Order, check_streams, fires
 from meds_hw.gateware.fifo import Fifo
 
@@ -37,7 +37,7 @@ def fifo_bench(width=4):
 
 @pytest.mark.parametrize("width", [4, pytest.param(65, marks=pytest.mark.slow)])
 def test_fifo(width):
-    prove(fifo_bench(width), bit_induction(2))
+    prove(fifo_bench(width), split_induction(2))
 
 
 def test_a_fifo_that_overwrites_its_output_fails():
