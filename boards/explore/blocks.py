@@ -24,8 +24,8 @@ class Block(NamedTuple):
     factory: str
     arguments: tuple[Any, ...]
     stream: str | None = None
-    """An input that takes a matrix, or a block of bytes, for each result. Without one, the block
-    is a pipeline, and its latency is given."""
+    """A stream that moves a matrix, or a block of bytes, for each result, and is not an input whose
+    buffer fills slowly. Without one, the block is a pipeline, and its latency is given."""
 
 
 class Comparison(NamedTuple):
@@ -41,7 +41,7 @@ BLOCKS = {
     "multiply": Block("multiply", "field.arithmetic:Multiplier", (_FIELD,)),
     "SHAKE256": Block("SHAKE256", "keccak.sponge:Sponge", (), "i"),
     "n×n matrix product, 8 lanes": Block(
-        "n×n matrix product", "linalg.multiplier:MatrixMultiplier", (_FIELD, _N), "a"
+        "n×n matrix product", "linalg.multiplier:MatrixMultiplier", (_FIELD, _N), "o"
     ),
     "n×n² systemizer, 8×8 array": Block(
         "n×n inverse, 8 lanes", "linalg.systemizer:Systemizer", (_FIELD, _N, 8, True), "i"
@@ -77,7 +77,7 @@ def compare_block(name: str) -> Comparison:
 
 
 def _period(design: Design, stream: str, beats: int, **settings: int) -> int:
-    """The cycles in which `stream` takes that many beats, once the block's buffers are full."""
+    """The cycles in which `stream` moves that many beats, once the block's buffers are full."""
     with Model(design) as model:
         for port, value in settings.items():
             model[port] = value
@@ -88,7 +88,7 @@ def _period(design: Design, stream: str, beats: int, **settings: int) -> int:
         taken: list[int] = []
         while len(taken) <= (_WARM_UP + _TIMED) * beats:
             if model.cycles > _PATIENCE:
-                raise RuntimeError(f"a block stopped taking data on `{stream}`")
+                raise RuntimeError(f"a block stopped moving data on `{stream}`")
             model.tick()
-            taken += [model.cycles] * model[f"{stream}__ready"]
+            taken += [model.cycles] * (model[f"{stream}__valid"] & model[f"{stream}__ready"])
     return round((taken[-1] - taken[_WARM_UP * beats]) / _TIMED)
