@@ -12,11 +12,9 @@ from meds_hw.config import PRESETS
 from meds_hw.figures import floor_cycles
 from meds_hw.params import ParameterSet
 
-_PRESET, _ONE_SET, _PAPER = (
-    "meds-hw presets (Yosys)",
-    "meds-hw, this set only",
-    "published (Vivado)",
-)
+_PRESET = "meds-hw presets (Yosys)"
+_ONE_SET = "meds-hw, this set only"
+_PAPER = "published (Vivado)"
 _ABOVE = {"xytext": (3, 4), "rotation": 35}
 _STYLES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     _PRESET: ({"marker": "o", "color": "tab:blue"}, _ABOVE),
@@ -41,12 +39,17 @@ def plot(points: Sequence[Point], sets: Sequence[ParameterSet]) -> bytes:
         axes = figure.add_subplot(rows, columns, index + 1, title=params.name)
         shown = sorted((p for p in points if p.set == params.name), key=lambda p: p.lut)
         for kind, (marker, text) in _STYLES.items():
-            group = [point for point in shown if _kind(point) == kind]
-            x, y = [p.lut / 1000 for p in group], [p.sign_cycles / 1000 for p in group]
-            if group:
-                axes.scatter(x, y, label=kind, **marker)
-            for point, place in zip(group, zip(x, y, strict=True), strict=True):
-                name = point.design.removeprefix(f"{params.name} only, ")
+            places = {
+                point.design: (point.lut / 1000, point.sign_cycles / 1000)
+                for point in shown
+                if _kind(point) == kind
+            }
+            if not places:
+                continue
+            x, y = zip(*places.values(), strict=True)
+            axes.scatter(x, y, label=kind, **marker)
+            for design, place in places.items():
+                name = design.removeprefix(f"{params.name} only, ")
                 axes.annotate(name, place, textcoords="offset points", fontsize=8, **text)
         axes.axhline(floor_cycles(params) / 1000, color="grey", ls=":", label="the hash's floor")
         axes.set(xlabel="thousand LUTs", ylabel="thousand cycles to sign")
