@@ -1,6 +1,5 @@
 """From a configuration to a bitstream that meets timing."""
 
-import json
 import logging
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,15 +15,14 @@ from meds_hw.boards.floorplan import floorplan, read_sites
 from meds_hw.boards.netlist import Netlist
 from meds_hw.boards.rework import for_placement
 from meds_hw.boards.rules import check_rules
+from meds_hw.boards.signoff import sign_off
 from meds_hw.boards.synthesis import synthesise, synthesise_core
-from meds_hw.boards.timing import TimedPath, Timing
 from meds_hw.boards.toolchain import Toolchain
 from meds_hw.boards.top import CORE_MODULE, BoardTop, SynthesisedCore, constraints
 from meds_hw.config import CoreConfig
 from meds_hw.sim import Design
 
 _log = logging.getLogger(__name__)
-_REPORTED_PATHS = 100
 _ROUTER = {"router2/estimateWeight": "1.5"}
 """A greedier search than the default, which is slow on a design of this size."""
 
@@ -47,10 +45,6 @@ foreach kind {{-setup -hold}} {{
 }}
 write_bitstream -force top.bit
 """
-
-
-class TimingFailure(RuntimeError):
-    """The design was routed, but would not work at its clock."""
 
 
 class Routed(NamedTuple):
@@ -118,43 +112,10 @@ def implement(
     lines = (f"{cell.name}\t{site.bel}\n" for cell, site in pinned.items())
     (directory / "top.sites").write_text("".join(lines))
     tools.place_and_route(directory, seed)
-    mhz, hold_slack_ns = _check_timing(netlist, clock_hz, directory)
+    mhz, hold_slack_ns = sign_off(netlist, clock_hz, directory)
 
     _log.info("Timing is met. Assembling the bitstream.")
     features = directory / "top.fasm"
     features.write_text(fasm.complete(features.read_text(), sites))
     tools.assemble(directory)
     return Routed(area, mhz, hold_slack_ns, bitstream)
-
-
-def _check_timing(netlist: Netlist, clock_hz: int, directory: Path) -> tuple[float, float]:
-    """The lower of nextpnr's frequency and that with the DSPs, and the worst hold slack."""
-    clocks = json.loads((directory / "report.json").read_text())["fmax"].values()
-    if [round(clock["constraint"] * 1e6 / clock_hz, 2) for clock in clocks] != [1]:
-        raise RuntimeError(f"nextpnr did not time one clock of {clock_hz / 1e6:g} MHz")
-    timing = Timing.read(directory / "top.sdf", directory / "routed.json", netlist)
-    setup, hold = timing.dsp_setup_paths(), timing.hold_paths()
-    report = directory / "timing.txt"
-    report.write_text(_listing("Period at a DSP", setup) + _listing("Hold slack", hold))
-
-    mhz = min([clock["achieved"] for clock in clocks] + [1e6 / path.time for path in setup[:1]])
-    if mhz * 1e6 < clock_hz:
-        raise TimingFailure(
-            f"setup timing fails: the design runs at {mhz:.1f} MHz, not {clock_hz / 1e6:g}."
-            f" The slowest paths are in {directory / 'nextpnr.log'} and {report}."
-            f" Try another --seed, or --clock-mhz {mhz * 0.95 // 5 * 5:g}."
-        )
-    if hold[0].time < 0:
-        raise TimingFailure(
-            f"hold timing fails by {-hold[0].time / 1000:.3f} ns {hold[0]}; see {report}."
-            " No clock cures that: try another --seed."
-        )
-    return mhz, hold[0].time / 1000
-
-
-def _listing(title: str, paths: list[TimedPath]) -> str:
-    return "".join(
-        f"{title}: {path.time / 1000:.3f} ns\n"
-        + "".join(f"    {cell}/{pin}\n" for cell, pin in path.pins)
-        for path in paths[:_REPORTED_PATHS]
-    )

@@ -6,7 +6,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.boards.clocking import Clocking
-from meds_hw.boards.flow import Target, TimingFailure, build, implement
+from meds_hw.boards.flow import Target, build, implement
+from meds_hw.boards.signoff import TimingFailure
 from meds_hw.boards.synthesis import synthesise
 from meds_hw.config import PRESETS
 from meds_hw.framing import DEFAULT_BAUD
