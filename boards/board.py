@@ -27,12 +27,14 @@ class Pin(NamedTuple):
 @dataclass(frozen=True)
 class Board:
     platform: str
-    """An Amaranth platform, as `module:class`, with a default clock and reset, a UART, 4 LEDs."""
+    """An Amaranth platform, as `module:class`, with a default clock, a UART and four LEDs."""
     device: Device
     core: str
     """The preset that it gets by default."""
     loader: str
     """Its name in openFPGALoader."""
+    button: str = "rst"
+    """The platform's resource that resets the core."""
 
     @property
     def part(self) -> str:
@@ -49,7 +51,7 @@ class Board:
         uart = platform.request("uart", dir="-")
         ports = {
             "oscillator": platform.request(platform.default_clk, dir="-"),
-            "button": platform.request(platform.default_rst, dir="-"),
+            "button": platform.request(self.button, dir="-"),
             "rx": uart.rx,
             "tx": uart.tx,
             **{f"led{index}": platform.request("led", index, dir="-") for index in range(4)},
@@ -66,9 +68,11 @@ class Board:
 
 _ARTY = "amaranth_boards.arty_a7"
 
+# An Arty's RESET button shares its pin with the serial port's DTR, through jumper JP2. A host that
+# opened the port would wipe the core, so these boards take their reset from BTN0.
 BOARDS = {
-    "arty-a7-35": Board(f"{_ARTY}:ArtyA7_35Platform", XC7A35T, "compact", "arty_a7_35t"),
-    "arty-a7-100": Board(f"{_ARTY}:ArtyA7_100Platform", XC7A100T, "fast", "arty_a7_100t"),
+    "arty-a7-35": Board(f"{_ARTY}:ArtyA7_35Platform", XC7A35T, "compact", "arty_a7_35t", "button"),
+    "arty-a7-100": Board(f"{_ARTY}:ArtyA7_100Platform", XC7A100T, "fast", "arty_a7_100t", "button"),
     "nexys-a7-100": Board(
         "amaranth_boards.nexys4ddr:Nexys4DDRPlatform", XC7A100T, "fast", "nexys_a7_100"
     ),

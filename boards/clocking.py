@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 from amaranth import ClockSignal, Instance, Module, ResetSignal, Signal
 from amaranth.lib import wiring
-from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In
+
+from meds_hw.gateware.link.synchroniser import Synchroniser
 
 RESET_CYCLES = 255
 """How long reset lasts after configuration, the clock's lock, or the button's last bounce."""
@@ -59,10 +60,10 @@ class PowerOnReset(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        requested = Signal()
-        m.submodules.synchroniser = FFSynchronizer(self.request, requested, init=1, stages=3)
+        m.submodules.synchroniser = synchroniser = Synchroniser(stages=3)
+        m.d.comb += synchroniser.i.eq(self.request)
         remaining = Signal(range(RESET_CYCLES + 1), init=RESET_CYCLES, reset_less=True)
-        with m.If(requested):
+        with m.If(synchroniser.o):
             m.d.sync += remaining.eq(RESET_CYCLES)
         with m.Elif(remaining != 0):
             m.d.sync += remaining.eq(remaining - 1)

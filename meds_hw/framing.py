@@ -38,5 +38,5 @@ TRAILER = {
 }
 """The word after a frame's payload, as field widths from bit 0 up."""
 
-GREETING = {"version": 8, "reserved": 24, "clock_hz": 32}
-"""The payload of the board's answer to `open`."""
+GREETING = {"version": 8, "simulated": 1, "reserved": 23, "clock_hz": 32}
+"""The payload of the board's answer to `open`. Only a simulated board sets `simulated`."""

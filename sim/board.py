@@ -40,7 +40,7 @@ class SimulatedBoard:
         bit_cycles: float = BIT_CYCLES,
     ) -> None:
         design = design or Design.from_factory(
-            "meds_hw.gateware.top:Top", config, CLOCK_HZ, CLOCK_HZ // BIT_CYCLES
+            "meds_hw.gateware.top:Top", config, CLOCK_HZ, CLOCK_HZ // BIT_CYCLES, simulated=True
         )
         self.model = Model(design, backend=backend, vcd=vcd)
         self.unsent = bytearray()

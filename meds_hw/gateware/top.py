@@ -20,6 +20,7 @@ class Top(wiring.Component):
     `rx` may be an asynchronous pin, and `tx` and `leds` are registers. A reset wipes the core and
     the link. A host that connects or leaves aborts the core, which keeps its resident key.
     `core` stands in for the one that `config` describes: its synthesised netlist, say.
+    `simulated` goes into the link's greeting, so that no host takes a simulation for a board.
     """
 
     rx: Signal
@@ -27,11 +28,17 @@ class Top(wiring.Component):
     leds: Any
 
     def __init__(
-        self, config: CoreConfig, clock_hz: int, baud: int = DEFAULT_BAUD, core: Any = None
+        self,
+        config: CoreConfig,
+        clock_hz: int,
+        baud: int = DEFAULT_BAUD,
+        core: Any = None,
+        *,
+        simulated: bool = False,
     ) -> None:
         if Feature.ENTROPY in config.features:
             raise ValueError("a board has no random source, so its core cannot make sealed keys")
-        self._link = SerialLink(clock_hz, baud)
+        self._link = SerialLink(clock_hz, baud, simulated=simulated)
         self._core = Core(config) if core is None else core
         self._indicators = Indicators(clock_hz)
         super().__init__({"rx": In(1, init=1), "tx": Out(1, init=1), "leds": Out(LEDS)})

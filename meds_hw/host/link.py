@@ -92,10 +92,10 @@ class LinkTransport:
     exchange then opens a new session.
     """
 
+    description: str
     clock_hz: int
 
     def __init__(self, line: Line, timeout: float = TIMEOUT) -> None:
-        self.description = f"the core on {line.name}"
         self._line, self._timeout = line, timeout
         self._decoder = Decoder()
         self._session: _Session | None = None
@@ -144,6 +144,9 @@ class LinkTransport:
                 f" host speaks {LINK_VERSION}; build and program the bitstream again"
             )
         self.clock_hz = greeting["clock_hz"]
+        self.description = f"the core on {self._line.name}"
+        if greeting["simulated"]:
+            self.description += ", a simulated board whose line is faster than a real one"
         return _Session(number)
 
     def _change_session(self, number: int, timeout: float) -> bytes:

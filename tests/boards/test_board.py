@@ -21,8 +21,8 @@ each_board = pytest.mark.parametrize("board", BOARDS.values(), ids=BOARDS)
 @pytest.mark.parametrize(
     ("name", "part", "balls"),
     [  # As in Digilent's master XDC files: clock, reset, receive, transmit, LEDs.
-        ("arty-a7-35", "xc7a35tcsg324-1", "E3 C2 A9 D10 H5 J5 T9 T10"),
-        ("arty-a7-100", "xc7a100tcsg324-1", "E3 C2 A9 D10 H5 J5 T9 T10"),
+        ("arty-a7-35", "xc7a35tcsg324-1", "E3 D9 A9 D10 H5 J5 T9 T10"),
+        ("arty-a7-100", "xc7a100tcsg324-1", "E3 D9 A9 D10 H5 J5 T9 T10"),
         ("nexys-a7-100", "xc7a100tcsg324-1", "E3 C12 C4 D4 H17 K15 J13 N14"),
         ("nexys-video", "xc7a200tsbg484-1", "R4 G4 V18 AA19 T14 T15 T16 U16"),
     ],
@@ -31,7 +31,9 @@ def test_pins_are_the_published_ones(name, part, balls):
     pins = BOARDS[name].pins()
     assert BOARDS[name].part == part
     assert [pin.ball for pin in pins.values()] == balls.split()
-    assert [port for port, pin in pins.items() if pin.inverted] == ["button"]
+    # The Arty's BTN0 is high when pressed, and the others' CPU RESET is low.
+    inverted = [] if name.startswith("arty") else ["button"]
+    assert [port for port, pin in pins.items() if pin.inverted] == inverted
     assert "create_clock -period 10.000 [get_ports oscillator]" in constraints(BOARDS[name])
 
 

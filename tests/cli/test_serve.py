@@ -35,6 +35,7 @@ def test_info(meds_hw, port):
     facts = meds_hw(f"info --port {port} --json").json
     assert facts["version"] == VERSION and facts["clock_hz"] == 100_000_000
     assert facts["sets"] == ["MEDS-9923", "MEDS-13220"]
+    assert "a simulated board whose line is faster than a real one" in facts["device"]
 
 
 def test_a_whole_kat_record_on_compact(meds_hw, port):

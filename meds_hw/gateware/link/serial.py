@@ -24,7 +24,8 @@ class SerialLink(wiring.Component):
 
     `abort` is high for a cycle when a session begins or ends. The command word on offer is then
     withdrawn, and the core must drop its work. Otherwise any stall on either stream is harmless;
-    one of `stuck_cycles` (rounded up to a power of two) is reported to the host.
+    one of `stuck_cycles` (rounded up to a power of two) is reported to the host, and so is
+    `simulated`.
 
     A word is erased within `FORGET_CYCLES` of being taken by the core, acknowledged by the host,
     or dropped by a fault, a new session or a reset. A command is admitted only when the response
@@ -37,10 +38,14 @@ class SerialLink(wiring.Component):
     response: Any
     abort: Signal
 
-    def __init__(self, clock_hz: int, baud: int, *, stuck_cycles: int = STUCK_CYCLES) -> None:
+    def __init__(
+        self, clock_hz: int, baud: int, *, stuck_cycles: int = STUCK_CYCLES, simulated: bool = False
+    ) -> None:
         self._receiver = UartReceiver(clock_hz, baud)
         self._transmitter = UartTransmitter(clock_hz, baud)
-        self._greeting = to_word(GREETING, version=LINK_VERSION, clock_hz=clock_hz)
+        self._greeting = to_word(
+            GREETING, version=LINK_VERSION, simulated=simulated, clock_hz=clock_hz
+        )
         self._stuck_cycles = stuck_cycles
         super().__init__(
             {

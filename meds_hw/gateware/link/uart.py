@@ -6,8 +6,9 @@ from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import stream, wiring
-from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
+
+from meds_hw.gateware.link.synchroniser import Synchroniser
 
 MIN_BIT_CYCLES = 4
 CHARACTER_BITS = 10
@@ -48,8 +49,9 @@ class UartReceiver(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        line, before = Signal(init=1), Signal(init=1)
-        m.submodules.synchronizer = FFSynchronizer(self.rx, line, init=1)
+        m.submodules.synchroniser = synchroniser = Synchroniser()
+        m.d.comb += synchroniser.i.eq(self.rx)
+        line, before = synchroniser.o, Signal(init=1)
         m.d.sync += before.eq(line)
 
         running, index, bits = Signal(), Signal(range(CHARACTER_BITS)), Signal(8)
