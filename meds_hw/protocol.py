@@ -19,13 +19,14 @@ from meds_hw.params import SEED_BYTES, ParameterSet
 VERSION = 1
 WORD_BYTES = 8
 
-HEADER = {"opcode": 8, "raw_seed": 1, "reserved": 23, "set": 32}
+HEADER = {"opcode": 8, "raw_seed": 1, "transient": 1, "reserved": 22, "set": 32}
 """The first word of a command, as field widths from bit 0 up.
 
 `set` is the length of the set's public key (13220 for MEDS-13220); INFO and WIPE ignore it.
 `raw_seed` says that the command's seed is δ itself. Without it, δ is the first 32 bytes of
 SHAKE256(key seed ‖ the command's seed ‖ counter), where the counter is 8 bytes, little-endian,
 and is the number of δ derived since the last wipe, this one included.
+`transient`, on LOAD_SECRET_KEY alone, makes the key one that an abort erases.
 """
 
 TAIL = {"data": 56, "count": 8}
@@ -34,8 +35,25 @@ TAIL = {"data": 56, "count": 8}
 STATUS_WORD = {"status": 8, "reserved": 8, "cycles": 48}
 """The last word of a response. `cycles` counts from the header's clock to this word's first."""
 
-INFO_WORD = {"version": 8, "features": 8, "parallelism": 8, "sets": 8, "reserved": 32}
-"""The first word of INFO's response. A word follows for each set: its public key's length."""
+INFO_WORD = {
+    "version": 8,
+    "features": 8,
+    "parallelism": 8,
+    "sets": 8,
+    "resident": 8,
+    "resident_set": 8,
+    "checks_keys": 1,
+    "reserved": 15,
+}
+"""The first word of INFO's response. A word follows for each set: its public key's length.
+
+`resident` is a `Resident`. If there is a key, `resident_set` is its set's place in that list.
+
+`checks_keys` says that LOAD_SECRET_KEY accepts `transient`, and answers BAD_KEY unless every byte
+of the key is what KEYGEN makes of its first 32. It takes those, and then no word for about as long
+as KEYGEN runs. SIGN checks nothing, so its sender first loads the key as transient and then aborts.
+Where `checks_keys` is 0, the sender runs KEYGEN on the key's first 32 bytes and compares.
+"""
 
 
 def to_word(layout: dict[str, int], **values: int) -> int:
@@ -62,6 +80,20 @@ class Feature(IntFlag):
     SIGN = 2
     VERIFY = 4
     ENTROPY = 8
+
+
+class Resident(IntEnum):
+    """The kind of key that a core holds."""
+
+    UNKNOWN = 0
+    """The core does not say."""
+    NONE = 1
+    PUBLIC = 2
+    SECRET = 4
+    TRANSIENT = 5
+    """A secret key that an abort erases."""
+    SEALED = 6
+    """A secret key that the core made, and that only a wipe or a reset erases."""
 
 
 class Opcode(IntEnum):
@@ -93,6 +125,7 @@ class Status(IntEnum):
     RAW_SEED_REFUSED = 0x22
     NO_PRECOMPUTATION = 0x23
     KEY_SEALED = 0x24
+    BAD_KEY = 0x25
 
 
 STATUS_MEANINGS = {
@@ -107,6 +140,7 @@ STATUS_MEANINGS = {
     Status.RAW_SEED_REFUSED: "a raw δ is accepted only together with the secret key",
     Status.NO_PRECOMPUTATION: "there is no unused precomputation",
     Status.KEY_SEALED: "this would destroy the resident sealed key; wipe first if that is meant",
+    Status.BAD_KEY: "the secret key is damaged: it does not match its own seed",
 }
 
 
@@ -158,6 +192,11 @@ class Command:
     takes: tuple[Field, ...] = ()
     gives: tuple[Field, ...] = ()
 
+    @property
+    def checks_key(self) -> bool:
+        """Whether the core generates the command's secret key again, and compares the two."""
+        return self.key is Key.INSTALLS and Field.SECRET_KEY in self.takes
+
 
 COMMANDS = {
     Opcode.INFO: Command("Describe the core.", Feature(0), Key.IGNORES, gives=(Field.INFO,)),
@@ -176,14 +215,17 @@ COMMANDS = {
         gives=(Field.PUBLIC_KEY,),
     ),
     Opcode.SIGN: Command(
-        "Sign with the key in the command. Only this command accepts `raw_seed`.",
+        "Sign with the key in the command, unchecked. Only this command accepts `raw_seed`.",
         Feature.SIGN,
         Key.DISPLACES,
         (Field.SECRET_KEY, Field.SEED, Field.MESSAGE),
         SIGNATURE,
     ),
     Opcode.LOAD_SECRET_KEY: Command(
-        "Make a secret key resident.", Feature.SIGN, Key.INSTALLS, (Field.SECRET_KEY,)
+        "Check a secret key and make it resident. Only this command accepts `transient`.",
+        Feature.SIGN,
+        Key.INSTALLS,
+        (Field.SECRET_KEY,),
     ),
     Opcode.SIGN_RESIDENT: Command(
         "Sign with the resident secret key.",

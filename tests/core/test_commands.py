@@ -43,7 +43,7 @@ def test_the_cycle_count_runs_from_header_to_status(device, core):
     [
         (bytes(8), Status.BAD_COMMAND),
         (b"\xff" * 800, Status.BAD_COMMAND),
-        (header(opcode=Opcode.INFO, reserved=1 << 22), Status.BAD_COMMAND),
+        (header(opcode=Opcode.INFO, reserved=1 << 21), Status.BAD_COMMAND),
         (EXAMPLE.command(Opcode.KEYGEN, raw_seed=True), Status.BAD_COMMAND),
         (header(opcode=Opcode.KEYGEN, set=13220) + bytes(32), Status.UNSUPPORTED_SET),
         (EXAMPLE.command(Opcode.SIGN)[:-1] + b"\x08", Status.BAD_LENGTH),
