@@ -10,7 +10,7 @@ from subprocess import PIPE
 import pytest
 
 from formal.bench import Bench
-from formal.sby import BUILD, sby
+from formal.sby import BUILD, TASKS, sby
 
 
 @dataclass(frozen=True)
@@ -49,15 +49,9 @@ def bounded(cycles):
 
 TEMPLATE = """\
 # Run with: python -m formal.sby {path} TASK
-#   check  the assertions
-#   step   for `split_induction`: from any state, once they have held long enough, they go on so
-#   reach  the covers, quickly: each is asserted never to happen, and all of those must fail
-#   cover  the covers, slowly, with a waveform for each
+{purposes}
 [tasks]
-check
-step
-reach
-cover
+{tasks}
 
 [options]
 timeout 3600
@@ -127,6 +121,8 @@ def _write(bench: Bench, method: Method, expectation: str, cover_depth: int, scr
     path.parent.mkdir(parents=True, exist_ok=True)
     path.with_name("bench.il").write_text(bench.rtlil())
     script, k = "\n".join([*bench.script, *script]), method.depth - 1
+    purposes = "\n".join(f"#   {task:5}  {purpose}" for task, purpose in TASKS.items())
+    tasks = "\n".join(TASKS)
     path.write_text(TEMPLATE.format_map(locals()))
     return path
 

@@ -12,6 +12,13 @@ from meds_hw.tools import prepare_yosys
 
 BUILD = Path(__file__).parent.parent / "build" / "formal"
 
+TASKS = {
+    "check": "the assertions",
+    "step": "for `split_induction`: from any state, once they have held long enough, they go on so",
+    "reach": "the covers, quickly: each is asserted never to happen, and all of those must fail",
+    "cover": "the covers, slowly, with a waveform for each",
+}
+
 
 def sby(path: Path, task: str, **options) -> subprocess.CompletedProcess:
     """Run a task in its file's directory. `options` are those of `subprocess.Popen`."""
@@ -42,7 +49,7 @@ def sby(path: Path, task: str, **options) -> subprocess.CompletedProcess:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m formal.sby", description="Run a proof's task.")
     parser.add_argument("file", type=Path, help="a proof.sby that a test has written")
-    parser.add_argument("task", choices=["check", "reach", "cover"])
+    parser.add_argument("task", choices=TASKS)
     arguments = parser.parse_args()
     if not arguments.file.is_file():
         parser.error(f"{arguments.file} is not a file; the proof's test writes it")

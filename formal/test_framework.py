@@ -33,10 +33,15 @@ def test_a_failure_names_its_assertion_and_its_trace(method):
     assert "count" in Path(trace[1]).read_text()
 
 
-def test_a_task_can_be_run_by_hand():
+@pytest.mark.parametrize(
+    ("task", "never", "method"),
+    [("check", 2, induction(4)), ("step", 8, split_induction(2))],
+    ids=["check", "step"],
+)
+def test_the_task_that_failed_can_be_run_by_hand(task, never, method):
     with pytest.raises(pytest.fail.Exception) as failure:
-        prove(counter_bench(never=2, reached=9), induction(4))
-    arguments = re.search(r"^again: python (.*)$", str(failure.value), re.MULTILINE)[1]
+        prove(counter_bench(never=never, reached=9), method)
+    arguments = re.search(rf"^again: python (.* {task})$", str(failure.value), re.MULTILINE)[1]
     command = [sys.executable, *shlex.split(arguments)]
     again = subprocess.run(
         command, cwd=Path(__file__).parent.parent, capture_output=True, text=True
