@@ -11,6 +11,9 @@ Run NIST's known-answer tests: generate the keys, sign and verify, all in the co
   a .rsp    compare with the answers in that file
   a .req    write the .rsp that NIST's generator would; this needs --set
 
+A request that is not one of NIST's has no known answer, so it is checked
+against the model, and the report says so.
+
 The first run builds the simulator, and later ones reuse it."""
 
 EPILOG = """\
@@ -32,7 +35,7 @@ def add_parser(subparsers: options.Subparsers) -> None:
         "--count",
         type=options.positive,
         metavar="N",
-        help="run the first N records (default: 1 of each set, or all in FILE)",
+        help="run the first N records, which must exist (default: 1 of each set, or all in FILE)",
     )
     parser.add_argument(
         "-o",

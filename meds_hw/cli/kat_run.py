@@ -1,6 +1,5 @@
 """The work of `meds-hw kat`, apart from its options because it is slow to import."""
 
-import io
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -16,8 +15,8 @@ from meds_hw.host import kat
 from meds_hw.params import ParameterSet
 
 _FAILURES = {
-    "keygen": "the keys differ from the known answer",
-    "sign": "the signed message differs from the known answer",
+    "keygen": "the keys differ from {}",
+    "sign": "the signed message differs from {}",
     "verify": "the signature is not valid",
 }
 _FAILURES_SHOWN = 20
@@ -28,33 +27,34 @@ class _Tally:
     records: int = 0
     cycles: int = 0
     failed: int = 0
-    unchecked: int = 0
 
 
 class _Results:
     def __init__(self) -> None:
         self.records = 0
+        self.against_model = 0
         self.tallies: dict[tuple[ParameterSet, str], _Tally] = {}
         self.failures: list[str] = []
 
     def add(self, outcome: kat.Outcome) -> None:
         record = outcome.record
         self.records += 1
+        self.against_model += outcome.against_model
+        reference = "the model's answer" if outcome.against_model else "the known answer"
         for operation, right in outcome.checks.items():
             tally = self.tallies.setdefault((record.params, operation), _Tally())
             tally.records += 1
             tally.cycles += outcome.cycles[operation]
-            tally.failed += right is False
-            tally.unchecked += right is None
-            if right is False:
+            tally.failed += not right
+            if not right:
                 where = f" (line {record.line})" if record.line else ""
                 name = f"{record.params.name} count = {record.count}{where}"
-                self.failures.append(f"{name}: {_FAILURES[operation]}")
+                self.failures.append(f"{name}: {_FAILURES[operation].format(reference)}")
 
     def report(self, args: Namespace, device: str, aside: bool) -> None:
         rows, lines = [], []
         for (params, operation), tally in self.tallies.items():
-            result = "FAIL" if tally.failed else "no known answer" if tally.unchecked else "pass"
+            result = "FAIL" if tally.failed else "pass"
             cycles = round(tally.cycles / tally.records)
             published = None if args.port else PUBLISHED_CYCLES.get(operation, {}).get(params)
             speedup = round(published / cycles, 2) if published and cycles else None
@@ -68,37 +68,50 @@ class _Results:
         text = [table(header, lines, left=range(3)), "", *self.failures[:_FAILURES_SHOWN]]
         if len(self.failures) > _FAILURES_SHOWN:
             text.append(f"... and {len(self.failures) - _FAILURES_SHOWN} more")
-        count = f"{self.records} record{'s' * (self.records != 1)}"
-        text.append(f"{'FAILED' if self.failures else 'Passed'}: {count} on {device}.")
+        verdict = "FAILED" if self.failures else "Passed"
+        text.append(f"{verdict}: {_records(self.records)} on {device}.")
+        if self.against_model:
+            count = _records(self.against_model)
+            text.append(f"Checked against the model, for want of a known answer: {count}.")
         text.append(cycles_note(args))
         facts = {"device": device, "passed": not self.failures, "records": self.records}
-        facts |= {"results": rows, "failures": self.failures}
+        facts |= {"against_model": self.against_model, "results": rows, "failures": self.failures}
         emit(args, "\n".join(text), facts, aside=aside)
+
+
+def _records(count: int) -> str:
+    return f"{count} record{'s' * (count != 1)}"
 
 
 def _cycles(args: Namespace, record: kat.Record) -> int:
     return 2 * expected_cycles(args, record.params, len(record.message))
 
 
-def _read(args: Namespace, source: Input, text: io.TextIOWrapper) -> Iterator[kat.Record]:
+def _read(args: Namespace, source: Input) -> Iterator[kat.Record]:
+    found = 0
     try:
-        for record in islice(kat.read_records(text, args.set), args.count):
+        for record in islice(kat.decode_records(source, args.set), args.count):
             require_set(args, record.params)
+            found += 1
             yield record
     except kat.KatFileError as error:
         raise ValueError(f"{source.name}: {error}") from None
+    if args.count and found < args.count:
+        raise ValueError(
+            f"{source.name} has only {_records(found)}, but --count asks for {args.count};"
+            " leave it out to run all that there are"
+        )
 
 
 def _records_in_file(args: Namespace, files: Files) -> tuple[Iterable[kat.Record], int | None]:
     source = files.open(args.file, "KAT file")
-    text = io.TextIOWrapper(source.file, encoding="utf-8", errors="replace")
-    if not text.seekable():
-        return _read(args, source, text), None
+    if not source.file.seekable():
+        return _read(args, source), None
     # Reading is far quicker than simulating, so find a malformed record before the work starts.
-    start = text.tell()
-    total = sum(_cycles(args, record) for record in _read(args, source, text))
-    text.seek(start)
-    return _read(args, source, text), total
+    start = source.file.tell()
+    total = sum(_cycles(args, record) for record in _read(args, source))
+    source.file.seek(start)
+    return _read(args, source), total
 
 
 def _derived_records(args: Namespace, pool: Pool) -> tuple[Iterable[kat.Record], int | None]:

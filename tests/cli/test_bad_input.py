@@ -74,7 +74,7 @@ def more_files_and_no_core(folder, monkeypatch):
         ("kat -o out", "needs --set"),
         ("kat empty", "empty: there is no record"),
         ("kat pk", "pk: line "),
-        ("kat /dev/zero", "line 1: longer than the limit"),
+        ("kat /dev/zero", "line 1: this is binary data"),
         ("kat req", "req: line 5: pk is empty, so this is a request"),
         ("kat req --set 13220 -o req --force", "would overwrite the KAT file"),
         ("kat req --set 13220 -o cut", "cut exists"),

@@ -1,6 +1,9 @@
 """The DRBG, the pinned digests, and KAT files as people have them."""
 
+import bz2
+import gzip
 import io
+import lzma
 import random
 import re
 import tracemalloc
@@ -13,7 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from meds_hw.host import kat
-from meds_hw.host.kat import records
+from meds_hw.host.kat import lines as kat_lines
 from meds_hw.host.kat.nist import record_digest
 from meds_hw.params import KNOWN_SETS, MEDS_9923, MEDS_13220, TOY
 from tests.vectors import answered
@@ -29,7 +32,7 @@ def toy_file(count=2):
 
 
 def read(text, params=None):
-    return list(kat.read_records(io.StringIO(text, newline=None), params))
+    return list(kat.read_records(io.StringIO(text), params))
 
 
 def test_the_first_request_is_that_of_every_nist_submission():
@@ -86,6 +89,61 @@ def test_the_form_makes_no_difference(form):
     assert read(FORMS[form]("".join(each.format() for each in requests)), TOY) == requests
 
 
+class Trickle(io.BytesIO):
+    """Gives a few bytes at a time, which splits marks, characters and line endings."""
+
+    def __init__(self, data, step):
+        super().__init__(data)
+        self.step = step
+
+    def read(self, size):
+        return super().read(min(size, self.step))
+
+
+@pytest.mark.parametrize("step", [1, 7, 1 << 20])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_gives_the_encoding(encoding, step):
+    data = ("\ufeff" + toy_file().replace("\n", "\r\n")).encode(encoding)
+    found = list(kat.decode_records(Trickle(data, step)))
+    assert found == toy_records()
+    assert [record.line for record in found] == [3, 12]
+
+
+def test_a_comment_may_be_in_any_encoding():
+    data = ("# Müller\n" + toy_file()).encode("latin-1")
+    assert list(kat.decode_records(io.BytesIO(data))) == toy_records()
+
+
+BINARY_FORMS = {
+    "gzip": gzip.compress,
+    "gzip with a newline in its header": lambda data: gzip.compress(data, mtime=0x0A0A0A0A),
+    "bzip2": bz2.compress,
+    "xz": lzma.compress,
+    "UTF-16 with no mark": lambda data: data.decode().encode("utf-16-le"),
+    "UTF-32": lambda data: data.decode().encode("utf-32"),
+}
+
+
+@pytest.mark.parametrize("form", BINARY_FORMS)
+def test_a_binary_file_is_called_one(form):
+    with pytest.raises(kat.KatFileError, match="binary data, not text"):
+        next(kat.decode_records(io.BytesIO(BINARY_FORMS[form](toy_file().encode()))))
+
+
+def test_an_endless_line_is_refused_at_the_limit():
+    class Endless:
+        given = 0
+
+        def read(self, size):
+            self.given += size
+            return b"A" * size
+
+    file = Endless()
+    with pytest.raises(kat.KatFileError, match="line 1: longer than the limit"):
+        next(kat.decode_records(file))
+    assert file.given < 1.01 * kat_lines.LINE_LIMIT
+
+
 def test_an_empty_message_is_written_as_00():
     record = answered(replace(kat.nist_records(TOY)[0], message=b""))
     assert "mlen = 0\nmsg = 00\n" in record.format()
@@ -136,7 +194,7 @@ def test_the_set_must_be_known_and_agree():
 
 
 def test_a_line_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(records, "LINE_LIMIT", 1000)
+    monkeypatch.setattr(kat_lines, "LINE_LIMIT", 1000)
     with pytest.raises(kat.KatFileError, match="line 7: longer than the limit"):
         read(toy_file())
 
@@ -147,9 +205,9 @@ def test_a_70_megabyte_file_streams(tmp_path):
     text = replace(request, answer=kat.Answer(*map(bytes, sizes))).format()
     copies = 70_000_000 // len(text) + 1
     (tmp_path / "large.rsp").write_text(text * copies)
-    with open(tmp_path / "large.rsp") as file:
+    with open(tmp_path / "large.rsp", "rb") as file:
         tracemalloc.start()
-        count = sum(1 for _ in kat.read_records(file))
+        count = sum(1 for _ in kat.decode_records(file))
         _, peak = tracemalloc.get_traced_memory()
         tracemalloc.stop()
     assert count == copies

@@ -14,16 +14,27 @@ class Outcome:
     record: Record
     """With the core's answer."""
     cycles: dict[str, int]
-    checks: dict[str, bool | None]
-    """By operation. None where a request is not one of NIST's, so that no answer is known."""
+    checks: dict[str, bool]
+    """By operation."""
+    against_model: bool
+    """Whether the record has no known answer, so that the core was compared with the model."""
 
     @property
     def passed(self) -> bool:
-        return False not in self.checks.values()
+        return all(self.checks.values())
+
+
+def model_answer(record: Record) -> Answer:
+    from meds_hw import model  # NumPy is slow to import, and most runs do without it.
+
+    key_seed, delta = seeds_of(record)
+    public_key, secret_key = model.keygen(record.params, key_seed)
+    signature = model.sign(record.params, secret_key, record.message, delta)
+    return Answer(public_key, secret_key, signature + record.message)
 
 
 def run_record(device: Device, record: Record) -> Outcome:
-    """Compare with the record's own answer if it has one, else with the pinned digest."""
+    """Compare with the record's own answer, or else its pinned digest, or else the model."""
     params, known, message = record.params, record.answer, record.message
     key_seed, delta = seeds_of(record)
     keys = device.keygen(params, insecure_seed=key_seed)
@@ -35,20 +46,17 @@ def run_record(device: Device, record: Record) -> Outcome:
     size = params.signature_bytes
     verdict = device.verify(public_key, signed_message[size:], signed_message[:size])
 
-    keys_right = signature_right = None
-    if known:
-        keys_right = key_pair == (known.public_key, known.secret_key)
-        signature_right = answer.signed_message == known.signed_message
-    elif digest := record_digest(record):
-        keys_right = signature_right = answer.digest == digest
-        if not signature_right:
-            # One digest covers both operations. The model tells whether the keys are to blame.
-            from meds_hw import model
-
-            keys_right = key_pair == model.keygen(params, key_seed)
+    digest = None if known else record_digest(record)
+    # One digest covers keys and signature. If it differs, the model tells which is to blame.
+    expected = known or (answer if answer.digest == digest else model_answer(record))
+    keys_right = key_pair == (expected.public_key, expected.secret_key)
+    signature_right = answer.signed_message == expected.signed_message
+    if digest and keys_right:
+        signature_right = answer.digest == digest
 
     return Outcome(
         replace(record, answer=answer),
         cycles=dict(zip(OPERATIONS, (keys.cycles, signed.cycles, verdict.cycles), strict=True)),
         checks=dict(zip(OPERATIONS, (keys_right, signature_right, verdict.valid), strict=True)),
+        against_model=not (known or digest),
     )

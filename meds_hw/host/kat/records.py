@@ -1,25 +1,19 @@
 """KAT records, and the .req and .rsp files that hold them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from meds_hw.host.kat import drbg
+from meds_hw.host.kat.lines import KatFileError, Readable, chunks_of, decoded, numbered_lines
 from meds_hw.host.keys import set_of_key
 from meds_hw.params import KNOWN_SETS, ParameterSet
 from meds_hw.protocol import Field
 
-LINE_LIMIT = 1 << 24
-"""The most characters in a line: room for a message of 8 MB."""
-
 _ANSWER_FIELDS = ("pk", "sk", "smlen", "sm")
 _FIELDS = ("count", "seed", "mlen", "msg", *_ANSWER_FIELDS)
-
-
-class KatFileError(ValueError):
-    """A file is malformed. The message names the line, unless there is no record at all."""
 
 
 class Answer(NamedTuple):
@@ -87,10 +81,8 @@ class _Entry(NamedTuple):
         return bytes.fromhex(digits)
 
 
-def _entries(file: IO[str]) -> Iterator[_Entry]:
-    for number, line in enumerate(iter(lambda: file.readline(LINE_LIMIT + 1), ""), start=1):
-        if len(line) > LINE_LIMIT:
-            raise KatFileError(f"line {number}: longer than the limit of {LINE_LIMIT:,} characters")
+def _entries(chunks: Iterable[str]) -> Iterator[_Entry]:
+    for number, line in numbered_lines(chunks):
         # Files that were joined together have byte order marks in the middle too.
         if text := line.removeprefix("\ufeff").partition("#")[0].strip():
             name, equals, value = text.partition("=")
@@ -160,14 +152,23 @@ def _record(group: dict[str, _Entry], params: ParameterSet | None) -> Record:
     return Record(params, count, seed, message, answer, group["count"].line)
 
 
-def read_records(file: IO[str], params: ParameterSet | None = None) -> Iterator[Record]:
+def read_records(file: Readable[str], params: ParameterSet | None = None) -> Iterator[Record]:
     """The records of a .req or .rsp file, one at a time.
 
     Comments, blank lines, spacing and letter case make no difference, so the header is not read:
     an answer's keys give its set, which must be `params` if that is given. A request needs it.
     """
+    return _records(chunks_of(file), params)
+
+
+def decode_records(file: Readable[bytes], params: ParameterSet | None = None) -> Iterator[Record]:
+    """Like `read_records`, for a file opened in binary mode, which may be UTF-8 or UTF-16."""
+    return _records(decoded(file), params)
+
+
+def _records(chunks: Iterable[str], params: ParameterSet | None) -> Iterator[Record]:
     first = None
-    for group in _groups(_entries(file)):
+    for group in _groups(_entries(chunks)):
         record = _record(group, params)
         first = first or record
         if (record.answer is None) != (first.answer is None):
