@@ -50,3 +50,11 @@ def queued(b: Bench, fifo) -> list[tuple[Value, Value]]:
     b.check("invariant: level fits the pointers", (head + sum(level))[: len(tail)] == tail)
     slots = [(used, fifo.word("slots", head + place)) for place, used in enumerate(level)]
     return [(o.valid, Value.cast(o.payload)), *slots]
+
+
+def buffered(b: Bench, buffer) -> list[tuple[Value, Value]]:
+    """The same for a `PingPong`."""
+    head, slots, full, o = buffer["head"], buffer["slots"], ~buffer["room"], buffer.block.o
+    b.check("invariant: full only if valid", o.valid | ~full)
+    b.check("invariant: one beat parts the pointers", head ^ buffer["tail"] == o.valid & ~full)
+    return [(o.valid, Value.cast(o.payload)), (full, Mux(head, slots[0], slots[1]))]

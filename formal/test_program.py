@@ -91,7 +91,7 @@ def program_bench(config):
         giving_key = address_of_job(
             machine, seeds.job, source=Source.MEMORY, origin=KEY_SEED, sink=Sink.PACKER
         )
-        generates = opcode.matches(Opcode.KEYGEN, Opcode.KEYGEN_SEALED)
+        generates = opcode.matches(Opcode.KEYGEN, Opcode.KEYGEN_SEALED, Opcode.LOAD_SECRET_KEY)
         b.invariants(
             [
                 ((here > 1) & (here < giving_key), generates),

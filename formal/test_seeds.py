@@ -4,6 +4,7 @@ from amaranth import Cat, Mux, Signal
 
 from formal.bench import Bench
 from formal.instances import CONFIG
+from formal.memories import buffered
 from formal.planted import planted
 from formal.runner import bit_induction, prove, refute
 from formal.streams import Order, check_streams, fires, stays_ready
@@ -84,14 +85,12 @@ def seeds_bench():
     flags = [(dut["source"], job.source), (dut["sink"], job.sink)]
     inner = dut["job"]
     places = [
-        (dut["leaving"], dut["out"].data),
-        (~dut["room"], dut["skid.spare"][:64]),
+        *((held, beat[:64]) for held, beat in buffered(b, dut.part("buffer"))),
         (dut["full"], dut["word"].data),
     ]
     b.invariants(
         [
             (1, (dut["taking"] == wanting) & (order.inside == sum(held for held, _ in places))),
-            (~dut["room"], dut["leaving"]),
             (order.following, order.ahead < order.inside),
             *(
                 (

@@ -9,7 +9,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.config import CoreConfig
-from meds_hw.gateware.meds.decoder import Decoder, Resident, is_command
+from meds_hw.gateware.meds.decoder import Decoder, is_command
 from meds_hw.gateware.meds.gate import Gate
 from meds_hw.gateware.meds.ports import control_signature
 from meds_hw.gateware.payloads import BEAT
@@ -24,6 +24,7 @@ from meds_hw.protocol import (
     Field,
     Key,
     Opcode,
+    Resident,
     Status,
     to_word,
 )
@@ -40,7 +41,11 @@ class Controller(wiring.Component):
 
     Whatever a command leaves behind is scrubbed before the next is taken. Only two things are
     spared: the key while one is `resident`, and the hash, salt, root and attempts while
-    `precomputed`. So to clear either register is to erase its data. Reset clears both.
+    `precomputed`. So to clear either register is to erase its data. Reset clears both, and
+    an abort clears `precomputed` and a transient key.
+
+    A command that checks its key has the engine generate that key again, and the gate compare the
+    two. If they differ, the status waits until the scrub has erased both.
     """
 
     command: Any
@@ -65,29 +70,38 @@ class Controller(wiring.Component):
             }
         )
 
-    def _info(self) -> list[int]:
+    def _info(self, m: Module, resident: Signal) -> list[Any]:
         config = self._config
-        about = to_word(
+        about = Signal(data.StructLayout(INFO_WORD))
+        fixed = to_word(
             INFO_WORD,
             version=VERSION,
             features=config.features,
             parallelism=config.parallelism,
             sets=len(config.sets),
+            checks_keys=Feature.SIGN in config.features,
         )
-        return [about, *(params.public_key_bytes for params in config.sets)]
+        m.d.comb += [
+            about.eq(fixed),
+            about.resident.eq(resident),
+            about.resident_set.eq(Mux(resident == Resident.NONE, 0, self.control.select)),
+        ]
+        return [about.as_value(), *(params.public_key_bytes for params in config.sets)]
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        control, info = self.control, self._info()
+        control, signs = self.control, Feature.SIGN in self._config.features
         m.submodules.gate = gate = Gate()
         m.submodules.decoder = decoder = Decoder(self._config)
         for name in ("command", "response", "fields", "results"):
             wiring.connect(m, wiring.flipped(getattr(self, name)), getattr(gate, name))
 
-        resident, precomputed = Signal(Resident), Signal()
+        resident, precomputed = Signal(Resident, init=Resident.NONE), Signal()
+        info = self._info(m, resident)
         clearing = Signal(init=1)
         starting, owing = Signal(), Signal()  # what follows the clearing: a run, or a status
-        timer = Signal(range(SCRUB_CYCLES))
+        timer, expired = Signal(range(SCRUB_CYCLES)), Signal()
+        counts, recounts = Signal(), Signal()  # the wide counter's enable and its reset
         answer = Signal(data.StructLayout(STATUS_WORD))
         header = data.StructLayout(HEADER)(gate.header.data)
 
@@ -102,9 +116,11 @@ class Controller(wiring.Component):
         keeps_key = command(lambda c: c.key is Key.NEEDS)
         derives_seed = command(lambda c: Feature.SIGN in c.features and Field.SEED in c.takes)
         verifies = command(lambda c: Field.DIGEST in c.takes)
+        checks_key = command(lambda c: signs and c.checks_key)
         installs = {
             Resident.PUBLIC: opcode(Opcode.LOAD_PUBLIC_KEY),
-            Resident.SECRET: opcode(Opcode.LOAD_SECRET_KEY),
+            Resident.SECRET: checks_key & ~header.transient,
+            Resident.TRANSIENT: checks_key & header.transient & ~self.abort,
             Resident.SEALED: opcode(Opcode.KEYGEN_SEALED),
         }
 
@@ -112,6 +128,8 @@ class Controller(wiring.Component):
         m.d.comb += [
             gate.clear.eq(clearing),
             gate.run.eq(control.run),
+            gate.compare.eq(checks_key),
+            gate.expect_header.eq(self.idle),
             decoder.header.eq(gate.header),
             decoder.resident.eq(resident),
             decoder.key_set.eq(control.select),
@@ -124,27 +142,33 @@ class Controller(wiring.Component):
             control.keep_key.eq(delayed(m, resident != Resident.NONE)),
             control.keep_precomputation.eq(delayed(m, precomputed)),
         ]
-        m.d.sync += [timer.eq(0), answer.cycles.eq(answer.cycles + 1)]
-
-        def clear(*, then: Signal | None = None) -> None:
-            m.d.sync += [
-                clearing.eq(1),
-                control.run.eq(0),
-                timer.eq(0),
-                starting.eq(0),
-                owing.eq(0),
-            ]
-            if then is not None:
-                m.d.sync += then.eq(1)
-            m.next = "clear"
-
-        def after(cycles: int) -> Any:
-            m.d.sync += timer.eq(timer + 1)
-            return m.If(timer == cycles - 1)
+        m.d.sync += [timer.eq(0), expired.eq(0), counts.eq(0), recounts.eq(0)]
+        # The header's own cycle, this register's, and the status word's way out.
+        m.d.sync += answer.cycles.eq(Mux(self.idle, 2 + Gate.LATENCY, answer.cycles + 1))
+        if signs:
+            with m.If(recounts):
+                m.d.sync += control.counter.eq(0)
+            with m.Elif(counts):
+                m.d.sync += control.counter.eq(control.counter + 1)
 
         def go(state: str) -> None:
-            m.d.sync += timer.eq(0)
+            m.d.sync += self.idle.eq(state == "idle")
             m.next = state
+
+        def clear(*, then: Signal | None = None) -> None:
+            m.d.sync += [clearing.eq(1), control.run.eq(0), starting.eq(0), owing.eq(0)]
+            if then is not None:
+                m.d.sync += then.eq(1)
+            go("clear")
+
+        def refuse(status: Status) -> None:
+            m.d.sync += answer.status.eq(status)
+            clear(then=owing)
+
+        def after(cycles: int) -> Any:
+            with m.If(~expired):
+                m.d.sync += [timer.eq(timer + 1), expired.eq(timer == cycles - 2)]
+            return m.If(expired)
 
         @contextmanager
         def state(name: str) -> Iterator[None]:
@@ -152,7 +176,9 @@ class Controller(wiring.Component):
             with m.State(name):
                 yield
                 with m.If(self.abort):
-                    m.d.sync += precomputed.eq(0)
+                    m.d.sync += [precomputed.eq(0), timer.eq(0), expired.eq(0)]
+                    with m.If(resident == Resident.TRANSIENT):
+                        m.d.sync += resident.eq(Resident.NONE)
                     clear()
 
         with m.FSM(init="clear"):
@@ -161,16 +187,13 @@ class Controller(wiring.Component):
                     m.d.sync += clearing.eq(0)
                     go("idle")
                     with m.If(starting):
-                        m.next = "settle"
+                        go("settle")
                     with m.If(owing):
-                        m.next = "drain"
+                        go("drain")
 
             with state("idle"):
-                m.d.comb += [self.idle.eq(1), gate.expect_header.eq(1)]
-                # The header's own cycle, this register's, and the status word's way out.
-                m.d.sync += answer.cycles.eq(2 + Gate.LATENCY)
                 with m.If(self.command.valid):
-                    m.next = "decode"
+                    go("decode")
 
             with state("decode"):
                 with after(Decoder.LATENCY):
@@ -182,19 +205,16 @@ class Controller(wiring.Component):
                     clear(then=owing)
                 with m.Elif(asks_info):
                     m.d.sync += [precomputed.eq(precomputed), owing.eq(1)]
-                    m.next = "info"
+                    go("info")
                 with m.Elif(wipes):
-                    m.d.sync += [resident.eq(Resident.NONE), control.counter.eq(0)]
-                    m.d.sync += control.select.eq(0)
+                    m.d.sync += [resident.eq(Resident.NONE), recounts.eq(1), control.select.eq(0)]
                     clear(then=owing)
                 with m.Else():
                     m.d.sync += control.select.eq(decoder.select)
-                    if Feature.SIGN in self._config.features:
-                        with m.If(derives_seed & ~header.raw_seed):
-                            m.d.sync += control.counter.eq(control.counter + 1)
+                    m.d.sync += counts.eq(derives_seed & ~header.raw_seed)
                     with m.If(~keeps_key):
                         m.d.sync += resident.eq(Resident.NONE)
-                    m.next = "settle"
+                    go("settle")
                     old_key = ~keeps_key & (resident != Resident.NONE)
                     with m.If(old_key | precomputed & ~answers):
                         clear(then=starting)
@@ -206,36 +226,38 @@ class Controller(wiring.Component):
 
             with state("run"):
                 with m.If(gate.misfit | control.malformed | control.finished & ~gate.ended):
-                    m.d.sync += answer.status.eq(Status.BAD_LENGTH)
-                    clear(then=owing)
+                    refuse(Status.BAD_LENGTH)
+                with m.Elif(control.finished & gate.differs):
+                    refuse(Status.BAD_KEY)
                 with m.Elif(control.finished):
                     m.d.sync += answer.status.eq(
                         Mux(verifies & ~control.valid, Status.INVALID, Status.OK)
                     )
-                    m.next = "status"
+                    go("status")
 
             with state("drain"):
                 m.d.comb += gate.discard.eq(1)
                 with m.If(~gate.open):
-                    m.next = "status"
+                    go("status")
 
             with state("info"):
                 m.d.comb += gate.own.valid.eq(1)
                 m.d.comb += gate.own.payload.data.eq(select(timer[: len(info).bit_length()], info))
                 m.d.sync += timer.eq(timer + gate.own.ready)
                 with m.If(gate.own.ready & (timer == len(info) - 1)):
+                    m.d.sync += timer.eq(0)
                     go("status")
 
             with state("status"):
                 m.d.comb += gate.own.valid.eq(1)
                 m.d.comb += [gate.own.payload.data.eq(answer), gate.own.payload.last.eq(1)]
                 with m.If(gate.own.ready):
-                    m.next = "commit"
+                    go("commit")
 
             with state("commit"):
                 with m.If(gate.own.ready & owing):
                     m.d.sync += owing.eq(0)
-                    m.next = "idle"
+                    go("idle")
                 with m.Elif(gate.own.ready):
                     m.d.sync += precomputed.eq(precomputes)
                     for kind, installed in installs.items():

@@ -46,7 +46,8 @@ class Datapath:
     def __init__(self, m: Module, config: CoreConfig, index: Signal) -> None:
         self.config, self.field = config, Field(config.primes)
         self.constant = Constants(m, config.sets, index)
-        self.keygen, self.sign = (f in config.features for f in (Feature.KEYGEN, Feature.SIGN))
+        self.sign = Feature.SIGN in config.features
+        self.keygen = self.sign or Feature.KEYGEN in config.features  # A signer checks its keys.
         self.blocks: dict[str, Any] = {}
         self.loading_public, self.scaling = Signal(), Signal()
         self.take_rank, self.take_verdict = Signal(), Signal()
@@ -63,8 +64,6 @@ class Datapath:
                     m.d.comb += getattr(block, port).eq(value)
         self._join_seeds(m)
         self._join_rounds(m)
-        if self.sign or self.keygen:
-            link(m, self.left.sinks.product, self.transform.left)
         if self.keygen:
             self._join_keygen(m)
 
@@ -74,7 +73,6 @@ class Datapath:
 
     def _create(self) -> None:
         config, field, n, p = self.config, self.field, self.config.max_n, self.config.parallelism
-        products = self.sign or self.keygen
         shelf, depth = Shelf(config), self._codes * self._code_tiles
 
         def add(name: str, block: Any) -> Any:
@@ -92,7 +90,7 @@ class Datapath:
         sources = ["sampler", "unpacker"] + ["inverse", "product", "diagonal"] * self.keygen
         self.writer = add("writer", MatrixWriter(field, shelf, sources))
         tasks = ["row", "a", "rank"]
-        sinks = tasks + ["product"] * products + ["t", "inverter"] * self.keygen
+        sinks = tasks + ["product", "t", "inverter"] * self.keygen
         self.left = add("left", MatrixStore(field, shelf, sinks, tasks))
         self.right = add("right", MatrixStore(field, shelf, ["lead", "b"], ["lead", "b"]))
 
@@ -102,7 +100,7 @@ class Datapath:
         self.lead = add("lead", Lead(field, n, depth, self.codes.latency, p))
         self.inverter = add("inverter", Systemizer(field, n, lanes=2 * p, inverse=True))
         self.transform = add(
-            "transform", Transform(field, n, depth, self.codes.latency, p, products)
+            "transform", Transform(field, n, depth, self.codes.latency, p, self.keygen)
         )
         if self.sign:
             rounds = max(params.t for params in config.sets)
@@ -162,6 +160,7 @@ class Datapath:
 
     def _join_keygen(self, m: Module) -> None:
         sources = self.writer.sources
+        link(m, self.left.sinks.product, self.transform.left)
         link(m, self.left.sinks.inverter, self.inverter.i, self.left.serves("inverter"))
         link(m, self.left.sinks.t, self.transform.t, ~self.rounds.forward)
         link(m, self.inverter.o, sources.inverse)

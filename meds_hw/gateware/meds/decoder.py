@@ -4,20 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from amaranth import Cat, Module, Signal, Value
-from amaranth.lib import data, enum, wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.config import CoreConfig
 from meds_hw.gateware.payloads import BEAT
 from meds_hw.gateware.ram import delayed
-from meds_hw.protocol import COMMANDS, HEADER, Command, Feature, Key, Opcode, Status
-
-
-class Resident(enum.Enum, shape=2):
-    NONE = 0
-    PUBLIC = 1
-    SECRET = 2
-    SEALED = 3
+from meds_hw.protocol import COMMANDS, HEADER, Command, Feature, Key, Opcode, Resident, Status
 
 
 def is_command(opcode: Value, test: Callable[[Command], Any]) -> Value:
@@ -35,7 +28,7 @@ class Decoder(wiring.Component):
     LATENCY = 2
 
     header: Any
-    resident: Any
+    resident: Signal
     key_set: Signal
     precomputed: Signal
     status: Signal
@@ -74,7 +67,7 @@ class Decoder(wiring.Component):
         needs_secret = command(lambda c: c.key is Key.NEEDS and Feature.SIGN in c.features)
         needs_public = command(lambda c: c.key is Key.NEEDS and Feature.VERIFY in c.features)
         needs_key = needs_secret | needs_public
-        has_secret = (self.resident == Resident.SECRET) | (self.resident == Resident.SEALED)
+        has_secret = self.resident.matches(Resident.SECRET, Resident.TRANSIENT, Resident.SEALED)
         has_public = self.resident == Resident.PUBLIC
         refusals = [
             (Status.BAD_COMMAND, ~command(lambda c: True) | delayed(m, header.reserved.any())),
@@ -82,6 +75,7 @@ class Decoder(wiring.Component):
             (Status.UNSUPPORTED_SET, has_set & ~named.any()),
             (Status.RAW_SEED_REFUSED, header.raw_seed & needs_secret),
             (Status.BAD_COMMAND, header.raw_seed & ~opcode(Opcode.SIGN)),
+            (Status.BAD_COMMAND, header.transient & ~opcode(Opcode.LOAD_SECRET_KEY)),
             (Status.BAD_LENGTH, self.header.last == command(lambda c: c.takes)),
             (Status.KEY_SEALED, has_set & ~needs_key & (self.resident == Resident.SEALED)),
             (Status.NO_KEY, needs_secret & ~has_secret | needs_public & ~has_public),

@@ -19,7 +19,7 @@ def core_signature(config: CoreConfig) -> wiring.Signature:
     abort
         High for a cycle or more: drop the running command and any precomputation. A response word
         on offer is withdrawn, no status follows, and the next word taken is a header. Words that
-        pass in a cycle with `abort` high are dropped. A key that was resident stays so.
+        pass in a cycle with `abort` high are dropped. A resident key stays, unless it is transient.
     wipe
         Like `abort`, and clears keys too. Reset does the same.
     idle

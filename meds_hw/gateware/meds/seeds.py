@@ -7,7 +7,7 @@ from amaranth.lib import data, enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.config import CoreConfig
-from meds_hw.gateware.codec.skid import SkidBuffer
+from meds_hw.gateware.codec.ping_pong import PingPong
 from meds_hw.gateware.meds.rounds import SLOTS
 from meds_hw.gateware.payloads import BEAT, BYTES
 from meds_hw.gateware.ram import SCRUB, share_scrub
@@ -131,23 +131,26 @@ class SeedMover(wiring.Component):
         sink = {member: flag(member, self.job.payload.sink) for member in Sink}
 
         # Sources and sinks lie far apart on the die, so no `ready` passes straight between them.
-        m.submodules.skid = skid = SkidBuffer(BYTES)
-        room, out, leaving = skid.i.ready, skid.o.payload, skid.o.valid
-        m.d.comb += [skid.i.valid.eq(full), skid.i.payload.eq(word)]
-        m.d.comb += skid.o.ready.eq(
+        m.submodules.buffer = buffer = PingPong(BYTES)
+        room, out, leaving = buffer.i.ready, buffer.o.payload, buffer.o.valid
+        m.d.comb += [buffer.i.valid.eq(full), buffer.i.payload.eq(word)]
+        m.d.comb += buffer.o.ready.eq(
             sink[Sink.MEMORY]
             | sink[Sink.XOF] & self.absorb.ready
             | sink[Sink.PACKER] & self.packer.ready
             | sink[Sink.COMPARE] & self.digest.valid
         )
 
+        tail = data.StructLayout(TAIL)(self.command.payload.data)
+        at_tail = source[Source.MESSAGE] & self.command.payload.last
+        unused = Cat((at_tail & (tail.count[:3] <= k)).replicate(8) for k in range(8))
         streams = [
             (source[Source.MEMORY], store.o, store.o.payload),
             (source[Source.XOF], self.squeezed, self.squeezed.payload),
             (
                 source[Source.COMMAND] | source[Source.MESSAGE],
                 self.command,
-                self.command.payload.data,
+                self.command.payload.data & ~unused,
             ),
         ]
         if Feature.SIGN in self._features:
@@ -165,16 +168,11 @@ class SeedMover(wiring.Component):
         incoming = Signal(64)
         m.d.comb += incoming.eq(value)
 
-        tail = data.StructLayout(TAIL)(self.command.payload.data)
-        at_tail = source[Source.MESSAGE] & self.command.payload.last
         final = Mux(source[Source.MESSAGE], self.command.payload.last, job.count == 1)
         size = Mux(source[Source.INDEX], 4, Mux(source[Source.NOTHING], Const(0, 4), 8))
         with m.If(room):
             m.d.sync += [full.eq(taking & offered), word.last.eq(final & job.last)]
             m.d.sync += [word.data.eq(incoming), word.size.eq(Mux(at_tail, tail.count[:3], size))]
-            for k in range(8):
-                with m.If(at_tail & (tail.count[:3] <= k)):
-                    m.d.sync += word.data.word_select(k, 8).eq(0)
 
         m.d.comb += self.job.ready.eq(~busy)
         m.d.sync += fetch.eq(~busy & self.job.valid & (self.job.payload.source == Source.MEMORY))

@@ -6,6 +6,9 @@ give A = 0. And B⁻¹ = A·Q_0 is singular whenever A is. So three inversions d
 
 Attempts form one chain of seeds, whatever their outcome. So the next attempt's Q_0 and Q_1 are
 computed while this one waits for its inverses.
+
+A command that checks a secret key takes that key's seed and runs the same steps, without the public
+codes. It gives the rest of the secret key, which the controller compares with the command's.
 """
 
 from typing import Any
@@ -26,7 +29,7 @@ from meds_hw.gateware.meds.seeds import (
 )
 from meds_hw.gateware.meds.transform import Kind
 from meds_hw.gateware.meds.xof import Output
-from meds_hw.protocol import Feature, Field
+from meds_hw.protocol import Feature
 
 # Slots of the left store. The next attempt's T and an identity pass through those of Q_1 and Q_0.
 MIX, Q0, Q1, A = range(4)
@@ -42,14 +45,15 @@ class KeygenSteps:
         self.failed, self.singular = Signal(), Signal()
         self.corner = Signal(p.path.field.width)
         self.offset = Signal(range(p.path.config.max_n**2 // 2))
+        self.checks = p.command(lambda command: command.checks_key)
 
     def run(self) -> None:
         p, path = self.p, self.path
-        keeps_secret = p.command(lambda command: Field.SECRET_KEY not in command.gives)
+        seals = p.command(lambda command: Feature.ENTROPY in command.features)
         if Feature.ENTROPY in path.config.features:
-            with p.when(keeps_secret):
+            with p.when(seals):
                 p.move(Source.ENTROPY, KEY_SEED)
-        with p.unless(keeps_secret):
+        with p.unless(seals):
             p.move(Source.COMMAND, KEY_SEED)
         p.expand(KEY_SEED)
         p.move(Source.XOF, CODE_SEED)
@@ -69,7 +73,7 @@ class KeygenSteps:
             self._give_code()
         p.jump(again, unless=p.all_codes_done)
         p.end_field()
-        with p.unless(keeps_secret):
+        with p.unless(seals):
             self._give_secret_key()
 
     def _identity(self, slot: int, **stores: int) -> None:
@@ -163,18 +167,21 @@ class KeygenSteps:
     def _give_code(self) -> None:
         """Step 5: G_i goes to the host, and meanwhile A is inverted."""
         p = self.p
-        p.read_left(MIX, "t")
-        p.issue(self.path.transform.job, base=0, kind=Kind.PUBLIC)
-        p.read_right(B, "b")
+        with p.unless(self.checks):
+            p.read_left(MIX, "t")
+            p.issue(self.path.transform.job, base=0, kind=Kind.PUBLIC)
+            p.read_right(B, "b")
         p.read_left(A, "inverter")
-        p.read_left(A, "a")
+        with p.unless(self.checks):
+            p.read_left(A, "a")
         self._take_inverse(p.secret_slot)
         p.do(p.code.eq(p.code + 1))
 
     def _give_secret_key(self) -> None:
         """Stored matrices reach the packer as products, so each is multiplied by the identity."""
         p = self.p
-        p.move(KEY_SEED, Sink.PACKER, 2 * SEED)
+        with p.unless(self.checks):  # σ_G was compared as the head of the public key.
+            p.move(KEY_SEED, Sink.PACKER, 2 * SEED)
         self._identity(Q0, left=1)
         p.wait(self.path.seeds.job.ready)
         with p.each_code():

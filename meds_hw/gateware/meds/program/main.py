@@ -24,8 +24,8 @@ def main(p: Machine) -> None:
         return Feature.SIGN in command.features and Field.SEED in command.takes
 
     p.wait(p.control.run)
-    step(lambda: KeygenSteps(p).run(), lambda c: Field.PUBLIC_KEY in c.gives)
-    step(lambda: load_secret_key(p), lambda c: Field.SECRET_KEY in c.takes)
+    step(lambda: KeygenSteps(p).run(), lambda c: Field.PUBLIC_KEY in c.gives or c.checks_key)
+    step(lambda: load_secret_key(p), lambda c: Field.SECRET_KEY in c.takes and not c.checks_key)
     step(lambda: load_public_key(p), lambda c: Field.PUBLIC_KEY in c.takes)
     step(signature.plant_tree, takes_delta)
     step(signature.take_signature, lambda c: Field.DIGEST in c.takes)
