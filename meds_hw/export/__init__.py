@@ -10,14 +10,11 @@ import jinja2
 
 from meds_hw import protocol, registers
 from meds_hw.config import CoreConfig
-from meds_hw.export import vectors, verilog
+from meds_hw.export import names, vectors, verilog
 from meds_hw.gateware.peripheral import Peripheral
 from meds_hw.host.patience import patience
-from meds_hw.params import SEED_BYTES, ParameterSet
+from meds_hw.params import KNOWN_SETS, SEED_BYTES, ParameterSet
 from meds_hw.protocol import COMMANDS, Field
-
-_MAX_NAME = 48
-_C_HEADERS = ("stddef", "stdint", "string")
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__name__),
@@ -30,21 +27,18 @@ _TEMPLATES.filters["ascii"] = lambda text: text.replace("δ", "delta")
 
 
 def export(
-    config: CoreConfig, bus: str = "axi-lite", top: str = "meds", *, core: Any = None
+    config: CoreConfig, bus: str = "axi-lite", top: str = names.DEFAULT, *, core: Any = None
 ) -> dict[str, str]:
     """The text of each file, by name. It depends on the arguments alone.
 
     Every file, module and C name starts with `top`, so several exports can share a design.
     `core` stands in for the core that `config` describes.
     """
-    _check_name(top)
+    names.check_verilog(top)
     labels = {_label(params): params for params in config.sets}
     if len(labels) != len(config.sets):
         raise ValueError("the sets' names must differ in their letters or digits, to be used in C")
-    pins = verilog.Pins(Peripheral(config, bus, core=core), bus)
-    design = pins.convert(top)
     tested = min(config.sets, key=lambda params: params.t * params.n**3)
-    steps = vectors.steps(config, tested)
 
     context = {
         "top": top,
@@ -64,30 +58,39 @@ def export(
             for opcode, command in COMMANDS.items()
             if command.features in config.features and Field.INFO not in command.gives
         ],
-        "pins": pins,
-        "design": design,
-        "steps": steps,
-        "kinds": vectors.Kind,
+        "absent": _absent_sets(config),
         "tested": _label(tested),
     }
-    suffixes = [".v", ".core", "_tb.v", "_vectors.hex", ".h"]
-    if context["has_registers"]:
-        suffixes += [".c", "_nist.h", "_nist.c"]
-    return {
-        top + suffix: _TEMPLATES.get_template(f"top{suffix}.in").render(context)
-        for suffix in suffixes
-    }
+
+    def render(*suffixes: str) -> dict[str, str]:
+        return {
+            top + suffix: _TEMPLATES.get_template(f"top{suffix}.in").render(context)
+            for suffix in suffixes
+        }
+
+    # The C files come first, so that a name is refused before the slow part.
+    driver = render(".h", ".c", "_nist.h", "_nist.c") if context["has_registers"] else render(".h")
+    names.check_c(top, driver)
+    pins = verilog.Pins(Peripheral(config, bus, core=core), bus)
+    context |= {"pins": pins, "design": pins.convert(top)}
+    context |= {"steps": vectors.steps(config, tested), "kinds": vectors.Kind}
+    return render(".v", ".core", "_tb.v", "_vectors.hex") | driver
 
 
-def _check_name(top: str) -> None:
-    # A double underscore is kept for the inner modules, so that no two exports have one in common.
-    if len(top) > _MAX_NAME or not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9])*", top):
-        raise ValueError(
-            f"{top[:_MAX_NAME]!r} cannot name the top module: use up to {_MAX_NAME} letters and"
-            " digits, starting with a letter, with single underscores between them"
-        )
-    if top.lower() in _C_HEADERS or verilog.is_keyword(top):
-        raise ValueError(f"{top!r} cannot name the top module: Verilog or C reserves it")
+def _absent_sets(config: CoreConfig) -> dict[int, tuple[int, ...]]:
+    """How much of a public key, a secret key and a signature to zero for a set that a core lacks.
+
+    The caller's buffers may be meant for any set of the core or for the named one, so only the
+    least of those sizes is safe. The last entry, for set 0, is that of every set not listed.
+    """
+
+    def least(*sets: ParameterSet) -> tuple[int, ...]:
+        sizes = ((p.public_key_bytes, p.secret_key_bytes, p.signature_bytes) for p in sets)
+        return tuple(map(min, zip(*sizes, strict=True)))
+
+    otherwise = least(*config.sets)
+    known = {params.public_key_bytes: least(params, *config.sets) for params in KNOWN_SETS}
+    return {name: sizes for name, sizes in known.items() if sizes != otherwise} | {0: otherwise}
 
 
 def _label(params: ParameterSet) -> str:

@@ -16,7 +16,7 @@ from meds_hw.host.kat.drbg import Drbg
 from meds_hw.host.kat.nist import record_digest
 from meds_hw.params import TOY
 from meds_hw.protocol import Feature, Status
-from meds_hw.registers import IDENTITY, Register
+from meds_hw.registers import IDENTITY, STATUS_BITS, Register, mask
 from meds_hw.sim import Design, Model
 from meds_hw.tools import ZIG, run_tool
 from tests import vectors
@@ -59,15 +59,23 @@ WRITE = CFUNCTYPE(None, c_uint32, c_uint32)
 RANDOM = CFUNCTYPE(c_int, c_void_p, c_ulonglong)
 
 
+def dirty(size):
+    return buffer(b"?" * size, size)
+
+
+def library(directory, scratch):
+    (scratch / "platform.c").write_text(PLATFORM)
+    sources = [directory / "meds.c", directory / "meds_nist.c", "platform.c"]
+    flags = [*STRICT, "-O1", "-shared", "-fPIC", f"-I{directory}", "-DMEDS_MAX_POLLS=20000"]
+    run_tool("Zig", [*ZIG, "cc", *flags, *sources, "-o", "driver.so"], scratch)
+    return ctypes.CDLL(str(scratch / "driver.so"))
+
+
 class System:
     """The driver's library `c` on the simulated core."""
 
     def __init__(self, directory, scratch):
-        (scratch / "platform.c").write_text(PLATFORM)
-        sources = [directory / "meds.c", directory / "meds_nist.c", "platform.c"]
-        flags = [*STRICT, "-O1", "-shared", "-fPIC", f"-I{directory}", "-DMEDS_MAX_POLLS=20000"]
-        run_tool("Zig", [*ZIG, "cc", *flags, *sources, "-o", "driver.so"], scratch)
-        self.c = ctypes.CDLL(str(scratch / "driver.so"))
+        self.c = library(directory, scratch)
         self.c.meds_cycles.restype = c_ulonglong
 
         read = "read_verilog meds.v; cd meds; rename aclk clk; cd"
@@ -88,11 +96,25 @@ class System:
         for name, function in functions.items():
             c_void_p.in_dll(self.c, name).value = ctypes.cast(function, c_void_p).value
 
+    def fail_at(self, register, reads):
+        """After so many reads of a register, STATUS shows a fault, once."""
+        left = reads
+
+        def read(offset):
+            nonlocal left
+            if left == 0 and offset == Register.STATUS.offset:
+                left = -1
+                return mask(STATUS_BITS, "fault")
+            left -= offset == register.offset and left > 0
+            return self.bus.bus_read(offset)
+
+        self.hook(on_read=READ(read))
+
     def draw_from(self, draw):
         self.hook(on_random=RANDOM(lambda to, size: ctypes.memmove(to, draw(size), size) and 0))
 
     def keypair(self):
-        pk, sk = buffer(b"?" * SET, SET), buffer(TOY.secret_key_bytes)
+        pk, sk = dirty(SET), dirty(TOY.secret_key_bytes)
         return self.c.crypto_sign_keypair(pk, sk), pk.raw, sk.raw
 
     def sign(self, message, sk):
@@ -111,6 +133,13 @@ class System:
 @pytest.fixture(scope="module")
 def built(exported, tmp_path_factory):
     return System(exported("axi-lite"), tmp_path_factory.mktemp("driver"))
+
+
+@pytest.fixture(scope="module")
+def compact_driver(exported_echo, tmp_path_factory):
+    """With no bus behind it, so that an access would crash."""
+    directory = exported_echo("axi-lite", config=PRESETS["compact"])
+    return library(directory, tmp_path_factory.mktemp("compact"))
 
 
 @pytest.fixture
@@ -204,8 +233,91 @@ def test_a_refused_write_fails_one_command_and_not_the_next(system, known):
 
 def test_nothing_is_made_without_randomness(system, known):
     system.hook(on_random=RANDOM(lambda to, size: -1))
-    assert system.keypair()[0] == -1
+    assert system.keypair() == (-1, bytes(SET), bytes(TOY.secret_key_bytes))
     assert system.sign(b"", known[1]) == (-1, b"")
+
+
+SIGNATURE, LENGTH = TOY.signature_bytes, 40
+OFFSETS = [-LENGTH, 1 - LENGTH, -1, 0, 1, SIGNATURE - 1, SIGNATURE, SIGNATURE + 1]
+OFFSETS += [SIGNATURE + LENGTH - 1, SIGNATURE + LENGTH]
+
+
+class Overlap:
+    """One buffer, with `sm` in its middle and `m` at an offset from that."""
+
+    def __init__(self, offset):
+        self.memory, self.size = dirty(SIGNATURE + 4 * LENGTH), c_ulonglong(1)
+        self.sm = slice(LENGTH, 2 * LENGTH + SIGNATURE)
+        self.m = slice(LENGTH + offset, 2 * LENGTH + offset)
+
+    def call(self, function, output, source, key):
+        """The result, the length that it gives, and the whole buffer."""
+        to, start = (byref(self.memory, part.start) for part in (output, source))
+        result = function(to, byref(self.size), start, c_ulonglong(source.stop - source.start), key)
+        return result, self.size.value, self.memory.raw
+
+
+@pytest.mark.parametrize("offset", [-1, 1, SIGNATURE + 1])
+def test_a_message_and_its_signed_form_may_overlap(system, known, offset):
+    (pk, sk, *_), message, at = known, bytes(range(LENGTH)), Overlap(offset)
+    system.draw_from(bytes)
+    at.memory[at.m] = message
+    result, size, memory = at.call(system.c.crypto_sign, at.sm, at.m, sk)
+    assert (result, size) == (0, SIGNATURE + LENGTH)
+    assert memory[at.sm] == model.sign(TOY, sk, message, bytes(32)) + message
+
+    assert at.call(system.c.crypto_sign_open, at.m, at.sm, pk[::-1]) == (-1, 0, memory)
+    result, size, memory = at.call(system.c.crypto_sign_open, at.m, at.sm, pk)
+    assert (result, size, memory[at.m]) == (0, LENGTH, message)
+
+
+@pytest.mark.parametrize(
+    ("offset", "cause"),
+    [*((offset, "no randomness") for offset in OFFSETS), (0, "cut off"), (-1, "cut off")],
+)
+def test_a_failed_signature_leaves_the_message_and_zeros(system, known, offset, cause):
+    if cause == "no randomness":
+        system.hook(on_random=RANDOM(lambda to, size: -1))
+    else:
+        system.draw_from(bytes)
+        system.fail_at(Register.RESPONSE_HIGH, 100)
+    at = Overlap(offset)
+    expected = bytearray(at.memory.raw)
+    expected[at.sm] = bytes(SIGNATURE + LENGTH)
+    expected[at.m] = at.memory[at.m] = bytes(range(1, LENGTH + 1))
+    assert at.call(system.c.crypto_sign, at.sm, at.m, known[1]) == (-1, 0, expected)
+
+
+@pytest.mark.parametrize(
+    ("named", "zeroed"),
+    [
+        (0, (9923, 1828, 9896)),
+        (12345, (9923, 1828, 9896)),
+        (55604, (9923, 1828, 9896)),
+        (SET, (SET, TOY.secret_key_bytes, SIGNATURE)),
+    ],
+)
+def test_an_unsupported_set_zeroes_what_is_sure_to_be_the_callers(compact_driver, named, zeroed):
+    c, empty = compact_driver, c_size_t(0)
+    pk, sk, *signatures = outputs = [dirty(20_000) for _ in range(5)]
+    assert {
+        c.meds_keygen(named, None, pk, sk),
+        c.meds_sign(named, 0, None, None, None, c_size_t(5), signatures[0]),
+        c.meds_sign_resident(named, None, None, empty, signatures[1]),
+        c.meds_sign_precomputed(named, None, empty, signatures[2]),
+        c.meds_verify(named, None, signatures[0], None, empty),
+    } == {Status.UNSUPPORTED_SET}
+    for output, size in zip(outputs, zeroed + zeroed[-1:] * 2, strict=True):
+        assert output.raw == bytes(size).ljust(20_000, b"?")
+
+
+def test_no_name_for_success_differs_from_what_the_functions_return(exported_echo):
+    def defined(bus):
+        header = (exported_echo(bus) / "meds.h").read_text()
+        return dict(re.findall(r"#define MEDS_(OK|SUCCESS|STATUS_WORD_OK) (\w+)", header))
+
+    assert defined("axi-lite") == {"SUCCESS": "0", "STATUS_WORD_OK": "0x01"}
+    assert defined("axi-stream") == {"OK": "0x01"}
 
 
 @pytest.mark.parametrize("features", [Feature.KEYGEN, Feature.SIGN, Feature.VERIFY])

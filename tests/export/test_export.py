@@ -95,8 +95,14 @@ def test_another_process_in_another_place_writes_the_same_bytes(exported, tmp_pa
         "a" * 49,
         "module",
         "logic",
+        "bool",
         "stdint",
         "irq",
+        "crypto",
+        "String",
+        "stdio",
+        "features",
+        "atomic",
     ],
 )
 def test_unusable_names_are_refused(echo_core, top):
