@@ -90,7 +90,7 @@ def test_a_response_file_saved_by_powershell(meds_hw):
 
 @pytest.mark.parametrize(
     ("part", "failing"),
-    [("secret_key", ["keygen", "sign"]), ("signed_message", ["sign", "verify"])],
+    [("secret_key", ["keygen"]), ("signed_message", ["sign", "verify"])],
 )
 def test_a_wrong_answer_in_a_file_fails(meds_hw, part, failing):
     record = answered(REQUESTS[0])

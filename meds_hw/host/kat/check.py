@@ -39,7 +39,7 @@ def run_record(device: Device, record: Record) -> Outcome:
     key_seed, delta = seeds_of(record)
     keys = device.keygen(params, insecure_seed=key_seed)
     key_pair = keys.public_key, keys.secret_key
-    signed = device.sign((known or keys).secret_key, message, insecure_seed=delta)
+    signed = device.sign(keys.secret_key, message, insecure_seed=delta)
     answer = Answer(*key_pair, signed.signature + message)
 
     public_key, _, signed_message = known or answer
