@@ -106,6 +106,14 @@ class _Call:
     command: protocol.Command
 
     @property
+    def summary(self) -> str:
+        """The command's own, unless the function does more or offers less."""
+        return {
+            protocol.Opcode.SIGN: "Check a secret key and sign with it. No key stays resident.",
+            protocol.Opcode.LOAD_SECRET_KEY: "Check a secret key and make it resident.",
+        }.get(self.opcode, self.command.summary)
+
+    @property
     def needs_set(self) -> bool:
         return bool(self.command.features)
 

@@ -15,7 +15,7 @@ from meds_hw.host import kat
 from meds_hw.host.kat.drbg import Drbg
 from meds_hw.host.kat.nist import record_digest
 from meds_hw.params import TOY
-from meds_hw.protocol import Feature, Status
+from meds_hw.protocol import Feature, Opcode, Status
 from meds_hw.registers import IDENTITY, STATUS_BITS, Register, mask
 from meds_hw.sim import Design, Model
 from meds_hw.tools import ZIG, run_tool
@@ -66,7 +66,7 @@ def dirty(size):
 def library(directory, scratch):
     (scratch / "platform.c").write_text(PLATFORM)
     sources = [directory / "meds.c", directory / "meds_nist.c", "platform.c"]
-    flags = [*STRICT, "-O1", "-shared", "-fPIC", f"-I{directory}", "-DMEDS_MAX_POLLS=20000"]
+    flags = [*STRICT, "-O1", "-shared", "-fPIC", f"-I{directory}", "-DMEDS_MAX_POLLS=40000"]
     run_tool("Zig", [*ZIG, "cc", *flags, *sources, "-o", "driver.so"], scratch)
     return ctypes.CDLL(str(scratch / "driver.so"))
 
@@ -76,7 +76,7 @@ class System:
 
     def __init__(self, directory, scratch):
         self.c = library(directory, scratch)
-        self.c.meds_cycles.restype = c_ulonglong
+        self.c.meds_cycles.restype = self.c.meds_check_cycles.restype = c_ulonglong
 
         read = "read_verilog meds.v; cd meds; rename aclk clk; cd"
         design = Design({"meds.v": (directory / "meds.v").read_text()}, read, "meds")
@@ -187,12 +187,85 @@ def test_a_sealed_key_signs_until_it_is_wiped(system):
     assert not any(signature.raw)
 
     assert c.meds_sign_resident(SET, bytes(32), b"hello", c_size_t(5), signature) == 0
-    assert c.meds_load_public_key(SET, pk) == Status.KEY_SEALED
+    other_key = model.keygen(TOY, bytes(32))[1]
+    refusal = c.meds_sign(SET, 0, other_key, bytes(32), None, c_size_t(0), dirty(len(signature)))
+    assert refusal == c.meds_load_public_key(SET, pk) == Status.KEY_SEALED
     assert (c.meds_wipe(), c.meds_load_public_key(SET, pk)) == (0, 0)
     assert c.meds_verify_resident(SET, signature, b"hello", c_size_t(5)) == 0
     assert c.meds_verify_resident(SET, signature, b"jello", c_size_t(5)) == Status.INVALID
     assert c.meds_precompute(SET, bytes(32)) == Status.NO_KEY
     assert c.meds_precompute(13220, bytes(32)) == Status.UNSUPPORTED_SET
+
+
+def holds_no_key(system):
+    return system.c.meds_precompute(SET, bytes(32)) == Status.NO_KEY
+
+
+DAMAGE = {
+    "seed": lambda key: bytes([key[0] ^ 1]) + key[1:],
+    "zeroed tail": lambda key: key[:512].ljust(len(key), b"\0"),
+    "last byte": lambda key: key[:-1] + bytes([key[-1] ^ 1]),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_no_function_signs_with_a_damaged_key(system, known, damage):
+    c, key, signature = system.c, DAMAGE[damage](known[1]), dirty(TOY.signature_bytes)
+    writes = []
+
+    def write(offset, value):
+        writes.append((offset, value))
+        system.bus.bus_write(offset, value)
+
+    system.hook(on_write=WRITE(write))
+    system.draw_from(bytes)
+    assert c.meds_sign(SET, 0, key, bytes(32), b"hi", c_size_t(2), signature) == Status.BAD_KEY
+    assert not any(signature.raw)
+    assert system.sign(b"hi", key) == (-1, b"")
+    low = [value for offset, value in writes if offset == Register.COMMAND_LOW.offset]
+    assert not {Opcode.SIGN, Opcode.SIGN | 1 << 8} & set(low)
+    assert c.meds_load_secret_key(SET, key) == Status.BAD_KEY
+    assert holds_no_key(system)
+
+
+def test_the_checks_cycles_are_apart_from_the_signatures(system, known):
+    c, key, signature = system.c, known[1], buffer(TOY.signature_bytes)
+    assert c.meds_load_secret_key(SET, key) == 0
+    load = c.meds_cycles()
+    assert c.meds_sign_resident(SET, bytes(32), None, c_size_t(0), signature) == 0
+    resident = c.meds_cycles()
+    assert c.meds_wipe() == 0
+    assert c.meds_sign(SET, 0, key, bytes(32), None, c_size_t(0), signature) == 0
+    assert c.meds_check_cycles() == pytest.approx(load, rel=0.01)
+    assert resident < c.meds_cycles() < resident + load // 2
+    assert holds_no_key(system)
+
+
+@pytest.mark.parametrize(
+    ("register", "reads"),
+    [
+        pytest.param(Register.STATUS, 50, id="while the key goes in"),
+        pytest.param(Register.RESPONSE_HIGH, 1, id="after the check"),
+        pytest.param(Register.RESPONSE_HIGH, 50, id="while the signature comes out"),
+    ],
+)
+def test_a_failed_signature_leaves_no_key_resident(system, known, register, reads):
+    signature = dirty(TOY.signature_bytes)
+    system.fail_at(register, reads)
+    assert system.c.meds_sign(SET, 0, known[1], bytes(32), b"", c_size_t(0), signature) == ERROR_BUS
+    assert not any(signature.raw)
+    assert holds_no_key(system)
+
+
+def test_a_check_whose_answer_is_garbled_leaves_no_key_resident(system, known):
+    def read(offset):
+        return system.bus.bus_read(offset) ^ (0x80 if offset == Register.RESPONSE_LOW.offset else 0)
+
+    system.hook(on_read=READ(read))
+    signature = buffer(TOY.signature_bytes)
+    assert system.c.meds_sign(SET, 0, known[1], bytes(32), b"", c_size_t(0), signature) == ERROR_BUS
+    system.hook(on_read=system.bus.bus_read)
+    assert holds_no_key(system)
 
 
 def test_a_wipe_leaves_nothing_of_a_key_in_the_wrapper_or_the_core(system):
