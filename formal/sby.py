@@ -8,7 +8,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from meds_hw.tools import prepare_yosys
+from meds_hw.tools import prepare_yosys, tool_environment
 
 BUILD = Path(__file__).parent.parent / "build" / "formal"
 
@@ -35,7 +35,8 @@ def sby(path: Path, task: str, **options) -> subprocess.CompletedProcess:
         "PYTHONPYCACHEPREFIX": str(BUILD / ".bytecode"),
     }
     command = [Path(scripts, "yowasp-sby"), "-f", "-j2", path.name, task]
-    with subprocess.Popen(command, cwd=path.parent, env=os.environ | tools, **options) as process:
+    variables = tool_environment() | tools
+    with subprocess.Popen(command, cwd=path.parent, env=variables, **options) as process:
         try:
             output, errors = process.communicate()
         except KeyboardInterrupt:

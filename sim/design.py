@@ -97,6 +97,9 @@ def _digest_sources(modules: tuple[str, ...]) -> str:
 
 
 def _elaborate() -> None:
-    factory, arguments, options = pickle.loads(Path("call").read_bytes())
-    design = Design.from_component(resolve_name(factory)(*arguments, **options))
-    Path("top.il").write_text(design.files["top.il"], encoding="utf-8")
+    try:
+        factory, arguments, options = pickle.loads(Path("call").read_bytes())
+        design = Design.from_component(resolve_name(factory)(*arguments, **options))
+        Path("top.il").write_text(design.files["top.il"], encoding="utf-8")
+    except (OSError, MemoryError) as error:  # The machine's fault, so a traceback would not help.
+        sys.exit(f"{type(error).__name__}: {error}")
