@@ -1,7 +1,6 @@
 """A compiled design, running in this process."""
 
 import ctypes
-import os
 import weakref
 from ctypes import CDLL, CFUNCTYPE, c_char_p, c_size_t, c_uint64, c_void_p
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Self
 from meds_hw.sim.backends import Cxxrtl, choose_backend
 from meds_hw.sim.build import build_driver, build_model
 from meds_hw.sim.design import Design
+from meds_hw.sim.waveform import Recording, Waveform
 
 SLICE = 2048
 """The most cycles to run in one call of C++, during which Ctrl-C has to wait."""
@@ -20,23 +20,28 @@ class Model:
 
     Set inputs with `model["name"] = value`, call `tick`, and read `model["name"]`: an output holds
     what a register would have sampled at the last rising edge. Loops that must be fast go in a
-    `driver`. With `vcd`, waveforms go to that file, which is complete after `close`.
+    `driver`. With `vcd`, a path or a `Waveform`, it records waveforms.
     """
 
     def __init__(
-        self, design: Design, *, backend: str | None = None, vcd: str | Path | None = None
+        self,
+        design: Design,
+        *,
+        backend: str | None = None,
+        vcd: str | Path | Waveform | None = None,
     ) -> None:
-        chosen = choose_backend(backend)
+        chosen, self._recording, self._closed = choose_backend(backend), None, False
         if vcd is not None:
-            Path(vcd).write_bytes(b"")  # Fail before the build, and with the reason.
+            self._recording = Recording(vcd if isinstance(vcd, Waveform) else Waveform(vcd))
         library, self.ports = build_model(design, chosen, waveforms=vcd is not None)
         self.backend = chosen.name
         self._library = CDLL(str(library))
         self._library.model_open.restype = c_void_p
-        address = self._library.model_open(None if vcd is None else os.fsencode(vcd))
-        if not address:
-            raise OSError(f"cannot write waveforms to {vcd}")
-        self._close = weakref.finalize(self, self._library.model_close, c_void_p(address))
+        if self._recording:
+            self._recording.begin()
+        address = self._library.model_open(self._recording and ctypes.byref(self._recording.state))
+        # Not in `close` and not at exit, when another thread may still be running the model.
+        weakref.finalize(self, self._library.model_close, c_void_p(address)).atexit = False
 
         class Dut(ctypes.Structure):
             _fields_ = [("clock", c_void_p), ("cycles", c_uint64)] + [
@@ -48,7 +53,7 @@ class Model:
 
     @property
     def _open_pins(self) -> ctypes.Structure:
-        if not self._close.alive:
+        if self._closed:
             raise ValueError("the simulator is closed")
         return self._pins
 
@@ -73,6 +78,12 @@ class Model:
     def tick(self, cycles: int = 1) -> None:
         for done in range(0, cycles, SLICE):
             self._library.model_tick(self.dut, c_uint64(min(SLICE, cycles - done)))
+            self.check_waveforms()
+
+    def check_waveforms(self) -> None:
+        """Raise `OSError` if they could not be written. `tick` and `close` do this themselves."""
+        if self._recording:
+            self._recording.check()
 
     def driver(self, source: str) -> CDLL:
         """Compile and load C++ that includes "dut.h". It may use the C library, not the C++ one."""
@@ -92,7 +103,9 @@ class Model:
         return state
 
     def close(self) -> None:
-        self._close()
+        was_closed, self._closed = self._closed, True
+        if self._recording and not was_closed:
+            self._recording.close(self._pins.cycles)
 
     def __enter__(self) -> Self:
         return self

@@ -18,6 +18,7 @@ from meds_hw.protocol import WORD_BYTES
 from meds_hw.sim.backends import HARNESS
 from meds_hw.sim.design import Design
 from meds_hw.sim.model import SLICE, Model
+from meds_hw.sim.waveform import Waveform
 
 _SENT, _ANSWERED, _IDLE = 1, 2, 4
 _PINS = {"abort": "abort", "wipe": "wipe", "reset": "rst"}
@@ -59,8 +60,17 @@ class _Host(ctypes.Structure):
     )
 
 
+def core_config(core: CoreConfig | str) -> CoreConfig:
+    """`core` itself, or the preset of that name."""
+    if not isinstance(core, str):
+        return core
+    if (name := core.strip().lower()) not in PRESETS:
+        raise ValueError(f"no core is called {core!r}; choose from {', '.join(PRESETS)}")
+    return PRESETS[name]
+
+
 class Simulator:
-    """A core that has been reset and is idle.
+    """A core that has been reset and is idle. `config` may be the name of a preset.
 
     `progress` is called now and then with the cycles run since its last call. `design` stands in
     for the core that `config` describes: its synthesised netlist, say.
@@ -70,13 +80,14 @@ class Simulator:
 
     def __init__(
         self,
-        config: CoreConfig = PRESETS["fast"],
+        config: CoreConfig | str = "fast",
         *,
         backend: str | None = None,
-        vcd: str | Path | None = None,
+        vcd: str | Path | Waveform | None = None,
         progress: Callable[[int], object] | None = None,
         design: Design | None = None,
     ) -> None:
+        config = core_config(config)
         design = design or Design.from_factory("meds_hw.gateware.meds.core:Core", config)
         self.config, self.progress = config, None
         self.model = Model(design, backend=backend, vcd=vcd)
@@ -217,6 +228,7 @@ class Simulator:
             self._response.clear()
         if self._trace is not None:
             self._trace.frombytes(ctypes.string_at(self._samples, elapsed * self._trace.itemsize))
+        self.model.check_waveforms()
         if self.progress:
             self.progress(elapsed)
         return events

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-_PRIVATE, _ORDINARY = 0o600, 0o666
+PRIVATE, _ORDINARY = 0o600, 0o666
 
 
 @contextmanager
@@ -22,6 +22,13 @@ def blaming(action: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise OSError(error.errno, f"cannot {action}: {error.strerror or error}") from error
+
+
+def nameless_file_for(target: Path) -> IO[bytes]:
+    """A temporary file on the disk of `target`. Getting it shows that `target` can be replaced."""
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, "the file is read-only")
+    return TemporaryFile(dir=target.parent, prefix=".meds-hw-")
 
 
 class Draft:
@@ -40,15 +47,13 @@ class Draft:
         self._stored = target.with_name(f".meds-hw-{secrets.token_hex(8)}")
         self._created = False
         with blaming(action):
-            if target.exists() and not os.access(target, os.W_OK):
-                raise PermissionError(errno.EACCES, "the file is read-only")
-            self.file: IO[bytes] = TemporaryFile(dir=target.parent, prefix=".meds-hw-")
+            self.file = nameless_file_for(target)
 
     def store(self) -> None:
         """Do all that can run out of space."""
         with blaming(self.action):
             replaces = self.target.is_file()
-            mode = _PRIVATE if self._secret or replaces else _ORDINARY
+            mode = PRIVATE if self._secret or replaces else _ORDINARY
             with open(self._stored, "xb", opener=partial(os.open, mode=mode)) as stored:
                 self.file.seek(0)
                 shutil.copyfileobj(self.file, stored)
@@ -62,7 +67,7 @@ class Draft:
         with blaming(self.action):
             if not self._overwrite:
                 # Claim the name, in case a file has taken it since the caller looked.
-                self.target.touch(_PRIVATE, exist_ok=False)
+                self.target.touch(PRIVATE, exist_ok=False)
                 self._created = True
             self._stored.replace(self.target)
 

@@ -1,6 +1,5 @@
 // A `Dut` on the C++ that Yosys writes.
 #include <cxxrtl/cxxrtl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #if WAVEFORMS
@@ -8,6 +7,7 @@
 #endif
 
 #include "dut.h"
+#include "recording.h"
 
 using namespace cxxrtl_yosys;
 
@@ -55,7 +55,6 @@ struct Model : Dut {
     top.registers();
     top.writes();
     top.curr = top.next;
-    if (WAVEFORMS) settle();
     dump(true);
   }
 
@@ -63,9 +62,10 @@ struct Model : Dut {
 
 #if WAVEFORMS
   cxxrtl::vcd_writer writer;
-  FILE *file = nullptr;
+  Recording *recording;
 
-  bool record(const char *path) {
+  void record(Recording *to) {
+    recording = to;
     writer.timescale(1, "ns");
     for (const Item &item : ITEMS) {
       if (item.depth > 1) continue;
@@ -76,16 +76,15 @@ struct Model : Dut {
       std::replace(name.begin(), name.end(), '.', ' ');
       writer.add(name, object);
     }
-    return (file = fopen(path, "w"));
   }
   void dump(bool clock) {
+    if (!recording->covers(cycles)) return;
+    if (clock) settle();
     top.p_clk.set(clock);
     writer.sample(10 * cycles + 5 * clock);
-    fwrite(writer.buffer.data(), 1, writer.buffer.size(), file);
+    if (!clock) return;
+    recording->add(cycles, writer.buffer.data(), writer.buffer.size());
     writer.buffer.clear();
-  }
-  ~Model() {
-    if (file) fclose(file);
   }
 #else
   void dump(bool) {}

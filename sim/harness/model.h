@@ -1,15 +1,12 @@
 // What every model's library exports. A backend defines `Model`, a `Dut`, and includes this last.
 #pragma once
 
-// Returns null if the waveform file cannot be written.
-EXPORT Dut *model_open(const char *vcd) {
+// `recording` must outlive the model. Only a build with waveforms uses it.
+EXPORT Dut *model_open(Recording *recording) {
   Model *model = new Model();
   model->clock = [](Dut *dut) { static_cast<Model *>(dut)->cycle(); };
 #if WAVEFORMS
-  if (!model->record(vcd)) {
-    delete model;
-    return nullptr;
-  }
+  model->record(recording);
 #endif
   return model;
 }

@@ -3,6 +3,7 @@
 
 #include "Vpins.h"
 #include "dut.h"
+#include "recording.h"
 #if WAVEFORMS
 #include <verilated_vcd_c.h>
 #endif
@@ -24,29 +25,46 @@ struct Model : Dut {
 #undef X
     top.clk = 0;
     top.eval();
-    dump(0);
+    dump(false);
 #define X(name, bits, member) memcpy(name.word, &top.member, sizeof top.member);
     OUTPUTS(X)
 #undef X
     top.clk = 1;
     top.eval();
-    dump(5);
+    dump(true);
   }
 
   // Verilator tears a model down through the context that the thread used last.
   ~Model() { Verilated::threadContextp(&context); }
 
 #if WAVEFORMS
-  VerilatedVcdC writer;
+  struct Text : VerilatedVcdFile {
+    std::string buffer;
+    bool open(const std::string &) override { return true; }
+    void close() override {}
+    ssize_t write(const char *text, ssize_t size) override {
+      buffer.append(text, size);
+      return size;
+    }
+  } text;
+  VerilatedVcdC writer{&text};
+  Recording *recording;
 
-  bool record(const char *path) {
+  void record(Recording *to) {
+    recording = to;
     top.trace(&writer, 99);
-    writer.open(path);
-    return writer.isOpen();
+    writer.open("text");
   }
-  void dump(unsigned offset) { writer.dump(10 * cycles + offset); }
+  void dump(bool clock) {
+    if (!recording->covers(cycles)) return;
+    writer.dump(10 * cycles + 5 * clock);
+    if (!clock) return;
+    writer.flush();
+    recording->add(cycles, text.buffer.data(), text.buffer.size());
+    text.buffer.clear();
+  }
 #else
-  void dump(unsigned) {}
+  void dump(bool) {}
 #endif
 };
 

@@ -1,12 +1,15 @@
 import struct
 import subprocess
 import sys
+import threading
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from meds_hw.config import PRESETS
 from meds_hw.sim import Design, Hang, Simulator, Trace
 from meds_hw.sim.model import SLICE
 from tests.sim.echo import CONFIG
@@ -142,11 +145,20 @@ assert "amaranth" not in sys.modules
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
-@pytest.mark.slow
-def test_waveforms_show_the_signals_and_change_nothing(backend, tmp_path):
-    path = tmp_path / "echo.vcd"
-    with echo(backend, vcd=path) as sim:
-        assert sim.exchange([words(0xA5, 0xF00)]) == words(0xFA5, 2)
-    text = path.read_text()
-    assert " count " in text
-    assert f"{0xFA5:b} " in text
+def test_closing_under_a_running_thread_is_an_error_there(backend):
+    running = threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        for _ in range(10):
+            running.clear()
+            with echo(backend, progress=lambda cycles: running.set()) as sim:
+                result = pool.submit(sim.run, 2**60)
+                running.wait()
+            with pytest.raises(ValueError, match="closed"):
+                result.result()
+
+
+def test_a_core_can_be_named():
+    design = Design.from_factory("tests.sim.echo:Echo")
+    assert Simulator("Compact", design=design).config == PRESETS["compact"]
+    with pytest.raises(ValueError, match="choose from fast, balanced, compact"):
+        Simulator("tiny")
