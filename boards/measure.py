@@ -1,6 +1,7 @@
 """The area and the cycles of any core. Both are deterministic, and cached by the design."""
 
 import json
+import logging
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from os import cpu_count
@@ -18,6 +19,7 @@ from meds_hw.host import Device, bench
 from meds_hw.params import ParameterSet
 from meds_hw.sim import Simulator
 
+_log = logging.getLogger(__name__)
 T = TypeVar("T")
 U = TypeVar("U")
 OPERATIONS = ("keygen", "sign", "verify")
@@ -46,7 +48,12 @@ def in_parallel(work: Callable[[T], U], items: Collection[T], jobs: int | None =
     """Threads are enough, because Yosys and the simulator run outside Python's lock."""
     pool = ThreadPoolExecutor(jobs or cpu_count())
     try:
-        results = pool.map(work, items)
-        return list(tqdm(results, "measuring", len(items), leave=False, disable=None))
+        results: list[U] = []
+        for result in tqdm(
+            pool.map(work, items), "measuring", len(items), leave=False, disable=None
+        ):
+            results.append(result)
+            _log.info("Measured %d of %d.", len(results), len(items))
+        return results
     finally:
         pool.shutdown(cancel_futures=True)

@@ -6,14 +6,14 @@ a failure by raising one of `EXPECTED_ERRORS`, with a message written for users.
 
 import argparse
 import io
-import logging
-import os
-import signal
 import sys
 import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
+from meds_hw.cli import claims
+from meds_hw.cli.process import INTERRUPTED, forgiving_stderr, owning_the_process
+from meds_hw.cli.report import showing_the_log
 from meds_hw.host.errors import DeviceError
 
 COMMANDS = [
@@ -32,8 +32,8 @@ COMMANDS = [
     "build",
     "explore",
 ]
-EXPECTED_ERRORS = (DeviceError, OSError, ValueError, RuntimeError)
-ERROR, INTERRUPTED = 2, 128 + signal.SIGINT
+EXPECTED_ERRORS = (DeviceError, OSError, ValueError, RuntimeError, MemoryError)
+ERROR = 2
 
 DESCRIPTION = """\
 An open FPGA accelerator for the MEDS post-quantum signature. Commands run on a
@@ -70,47 +70,42 @@ def build_parser() -> argparse.ArgumentParser:
 def _explain(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return error.strerror if error.filename is None else f"{error.filename}: {error.strerror}"
-    return str(error)
+    return "out of memory" if isinstance(error, MemoryError) else str(error)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command and return its exit status."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    parser = build_parser()
-    args = parser.parse_args(argv)
-    if args.command is None:
-        parser.print_help(sys.stderr)
-        return ERROR
-
-    log, to_stderr = logging.getLogger("meds_hw"), logging.StreamHandler()
-    log.setLevel(logging.INFO)
-    log.addHandler(to_stderr)
-    try:
-        status = args.run(args)
-        print(end="", flush=True)
-        return status
-    except KeyboardInterrupt:
-        print(f"meds-hw {args.command}: interrupted", file=sys.stderr)
-        return INTERRUPTED
-    except EXPECTED_ERRORS as error:
-        print(f"meds-hw {args.command}: error: {_explain(error)}", file=sys.stderr)
-        return ERROR
-    except Exception:
-        # Python would exit with 1, which here is a verdict on a signature.
-        traceback.print_exc()
-        return ERROR
-    finally:
-        log.removeHandler(to_stderr)
+    """Run one command and return its exit status. That is 1 only if the command returns 1."""
+    name = "meds-hw"
+    with forgiving_stderr():
+        try:
+            if isinstance(sys.stdout, io.TextIOWrapper):
+                sys.stdout.reconfigure(errors="backslashreplace")
+            parser = build_parser()
+            args = parser.parse_args(argv)
+            if args.command is None:
+                parser.print_help(sys.stderr)
+                return ERROR
+            name += f" {args.command}"
+            with claims.of_one_command() as claimed, showing_the_log(claimed):
+                status = args.run(args)
+            print(end="", flush=True)
+            return status
+        except KeyboardInterrupt:
+            print(f"{name}: interrupted", file=sys.stderr)
+            return INTERRUPTED
+        except EXPECTED_ERRORS as error:
+            print(f"{name}: error: {_explain(error)}", file=sys.stderr)
+            return ERROR
+        except Exception:
+            # Python would exit with 1, which here is a verdict on a signature.
+            traceback.print_exc()
+            return ERROR
 
 
 def script() -> int:
-    """`main` as a process of its own, where being terminated cleans up as Ctrl-C does."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    status = main()
+    """`main` as a process of its own."""
     try:
-        print(end="", flush=True)
-    except OSError:
-        # `main` has reported this. Keep Python from trying, and reporting, again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return status
+        with owning_the_process():
+            return main()
+    except KeyboardInterrupt:
+        return INTERRUPTED

@@ -1,11 +1,10 @@
 """The one place where `--core` and `--port` become a `Device`."""
 
-import os
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from meds_hw.cli.files import Files
+from meds_hw.cli.files import Files, waveform_path
 from meds_hw.cli.options import DEFAULT_CORE
 from meds_hw.cli.report import cycle_bar
 from meds_hw.config import PRESETS
@@ -22,6 +21,8 @@ def core_name(args: Namespace) -> str:
 
 def open_device(args: Namespace, progress: Callable[[int], object] | None = None) -> Device:
     """`progress` is called now and then with the cycles that a simulator has run since."""
+    if args.vcd is None and (args.vcd_cycles or args.vcd_limit):
+        raise ValueError("--vcd-cycles and --vcd-limit need --vcd")
     if args.port is not None:
         if args.vcd is not None:
             raise ValueError("--vcd records a simulation, so it cannot go with --port")
@@ -31,11 +32,14 @@ def open_device(args: Namespace, progress: Callable[[int], object] | None = None
 
     if args.baud:
         raise ValueError("--baud is for a board, so it needs --port")
-    if args.vcd is not None and os.path.isfile(args.vcd) and not args.vcd.endswith(".vcd"):
-        raise ValueError(f"{args.vcd} exists, and waveforms overwrite only a file named *.vcd")
-    from meds_hw.sim import Simulator
+    from meds_hw.sim import Simulator, Waveform
 
-    return Device(Simulator(PRESETS[core_name(args)], vcd=args.vcd, progress=progress))
+    vcd = None
+    if args.vcd is not None:
+        start, stop = args.vcd_cycles or (0, None)
+        limit = args.vcd_limit * 10**6 if args.vcd_limit else Waveform.max_bytes
+        vcd = Waveform(waveform_path(args.vcd), start, stop, limit)
+    return Device(Simulator(core_name(args), vcd=vcd, progress=progress))
 
 
 def require_set(args: Namespace, params: ParameterSet) -> None:

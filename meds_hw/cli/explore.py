@@ -1,7 +1,7 @@
 """`meds-hw explore`: cycles against area."""
 
 import csv
-import logging
+import io
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from meds_hw.cli import options
 from meds_hw.cli.report import cell, emit, table
 from meds_hw.config import PARALLELISMS
+from meds_hw.outputs import OutputFolder
 from meds_hw.params import STANDARD_SETS
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from meds_hw.boards.explore.sweep import Cost, Point
 
 PARTS = ("sweep", "costs", "blocks")
+SPREADSHEET, IMAGE = "explore.csv", "explore.svg"
 
 
 def add_parser(subparsers: options.Subparsers) -> None:
@@ -42,26 +44,25 @@ cached, so a run that is interrupted or widened carries on where it was.""",
     add("--seeds", type=options.positive, default=3, metavar="N", help="to average (default: 3)")
     add("--jobs", type=options.positive, metavar="N", help="at once (default: one per processor)")
     add("-o", "--output", type=Path, default=Path("build"), metavar="DIR", help="(default: build)")
+    add("--force", action="store_true", help="overwrite even files that are yours or edited")
     options.add_json(parser)
 
 
 def run(args: Namespace) -> int:
     from meds_hw.boards.explore import blocks, plot, sweep
 
-    # A progress bar takes the place of a line for every synthesis and every build.
-    logging.getLogger("meds_hw").setLevel(logging.WARNING)
     sets = list(dict.fromkeys(args.set or STANDARD_SETS))
     parallelisms = sorted(set(args.parallelism or PARALLELISMS))
     parts = args.only or PARTS
     text: list[str] = []
     facts: dict[str, Any] = {}
     if "sweep" in parts:
-        args.output.mkdir(parents=True, exist_ok=True)
+        folder = OutputFolder(args.output, force=args.force, recognise=_is_untouched)
+        folder.check([SPREADSHEET, IMAGE])
         points = sweep.sweep(sets, parallelisms, args.seeds, args.jobs)
-        spreadsheet, image = args.output / "explore.csv", args.output / "explore.svg"
-        with spreadsheet.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([sweep.Point._fields, *points])
-        image.write_bytes(plot.plot(points, sets))
+        csv.writer(rows := io.StringIO()).writerows([sweep.Point._fields, *points])
+        files = {SPREADSHEET: rows.getvalue(), IMAGE: plot.plot(points, sets)}
+        spreadsheet, image = folder.write(files)
         text += [_points_table(points), f"Wrote {spreadsheet} and {image}"]
         facts |= {"sweep": _plain(points), "files": [str(spreadsheet), str(image)]}
     if "costs" in parts:
@@ -75,6 +76,19 @@ def run(args: Namespace) -> int:
     text.append("Our areas come from Yosys, the published ones from Vivado.")
     emit(args, "\n\n".join(text), facts)
     return 0
+
+
+def _is_untouched(path: Path) -> bool:
+    """Whether the folder holds a sweep's spreadsheet and, from moments later, its plot."""
+    from meds_hw.boards.explore.sweep import Point
+
+    spreadsheet, image = path.with_name(SPREADSHEET), path.with_name(IMAGE)
+    return (
+        spreadsheet.is_file()
+        and image.is_file()
+        and spreadsheet.read_bytes().startswith(",".join(Point._fields).encode())
+        and 0 <= image.stat().st_mtime - spreadsheet.stat().st_mtime < 10
+    )
 
 
 def _plain(value: Any) -> Any:

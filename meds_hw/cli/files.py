@@ -2,33 +2,26 @@
 
 import errno
 import os
-import secrets
-import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from functools import partial
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Self, TextIO
 
+from meds_hw.cli import claims
+from meds_hw.cli.claims import STANDARD, Place
 from meds_hw.host.keys import set_of_key
+from meds_hw.outputs import Draft, blaming, publish_together
+from meds_hw.outputs.streams import is_stream, make_private, open_stream, write_all
 from meds_hw.params import KNOWN_SETS, ParameterSet
 from meds_hw.protocol import Field
 
-STANDARD = "-"
+__all__ = ["SMALL_FILE_BYTES", "STANDARD", "Files", "Input", "Output", "waveform_path"]
+
 SMALL_FILE_BYTES = 1 << 20
 """More than any key or signature takes, even as hex."""
 
 _FORCE = "add --force to overwrite it"
-
-
-@contextmanager
-def _blaming(action: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise OSError(error.errno, f"cannot {action}: {error.strerror or error}") from error
 
 
 def _binary(standard: TextIO | None) -> IO[bytes]:
@@ -37,11 +30,11 @@ def _binary(standard: TextIO | None) -> IO[bytes]:
     return standard.buffer
 
 
-def _check_not_a_key(path: str) -> None:
+def _check_not_a_key(path: str, advice: str) -> None:
     size = os.path.getsize(path)
     for params in KNOWN_SETS:
         if size in (params.public_key_bytes, params.secret_key_bytes):
-            raise ValueError(f"{path} has the length of a {params.name} key; {_FORCE}")
+            raise ValueError(f"{path} has the length of a {params.name} key; {advice}")
 
 
 class Input:
@@ -60,7 +53,7 @@ class Input:
         return self.status.st_size if self.status else 0
 
     def read(self, size: int, /) -> bytes:
-        with _blaming(f"read the {self.what} from {self.name}"):
+        with blaming(f"read the {self.what} from {self.name}"):
             data = self.file.read(size)
             if data is None:
                 raise BlockingIOError(errno.EAGAIN, "it is in non-blocking mode")
@@ -70,82 +63,57 @@ class Input:
 
 
 class Output:
-    """Collects data out of sight, until `publish`.
+    """Collects data out of sight, until `Files.commit`.
 
-    A file grows beside its destination and is then renamed. Standard output, a device or a pipe
-    cannot be replaced, so its data is held back and then copied.
+    A file is a `Draft`. Standard output, a device or a pipe cannot be replaced, so its data is
+    held back and then copied.
     """
 
-    def __init__(self, path: str, what: str, mode: int, overwrite: bool) -> None:
-        self.path, self.what, self.overwrite = path, what, overwrite
-        self.name = "standard output" if path == STANDARD else path
-        self.target = Path(os.path.realpath(path))
-        self._created = False
-        self._draft: Path | None = None
+    def __init__(self, place: Place, what: str, secret: bool, overwrite: bool) -> None:
+        self.name, self._secret = place.name, secret
+        self._action = f"write the {what} to {place.name}"
+        self.draft: Draft | None = None
         self._stream: IO[bytes] | None = None
-        with self._writing():
-            if path == STANDARD:
-                self._stream = _binary(sys.stdout)
-            elif not os.path.basename(path) or (os.path.exists(path) and not os.path.isfile(path)):
-                self._stream = open(path, "wb")
-            elif self.target.exists() and not os.access(self.target, os.W_OK):
-                raise PermissionError(errno.EACCES, "the file is read-only")
-
-            if self._stream:
-                self._file: IO[bytes] = SpooledTemporaryFile(SMALL_FILE_BYTES)
-            else:
-                self._draft = self.target.with_name(f".meds-hw-{secrets.token_hex(8)}")
-                self._file = open(self._draft, "xb", opener=partial(os.open, mode=mode))
-
-    @property
-    def is_stream(self) -> bool:
-        return self._stream is not None
+        self._stack = ExitStack()
+        if place.is_stdout or is_stream(place.path):
+            with blaming(self._action):
+                if place.is_stdout:
+                    self._stream = _binary(sys.stdout)
+                else:
+                    self._stream = self._stack.enter_context(open_stream(place.path))
+            self._file: IO[bytes] = self._stack.enter_context(
+                SpooledTemporaryFile(SMALL_FILE_BYTES)
+            )
+        else:
+            target = Path(os.path.realpath(place.path))
+            self.draft = Draft(target, self._action, secret=secret, overwrite=overwrite)
+            self._stack.callback(self.draft.close)
+            self._file = self.draft.file
 
     @property
     def is_terminal(self) -> bool:
         return self._stream is not None and self._stream.isatty()
 
     def write(self, data: bytes, at: int | None = None) -> None:
-        with self._writing():
+        with blaming(self._action):
             if at is not None:
                 self._file.seek(at)
             self._file.write(data)
 
-    def store(self) -> None:
-        """Do all that can run out of space."""
-        with self._writing():
-            if self._stream:
+    def send(self) -> None:
+        """Copy what was held back for a stream."""
+        if self._stream:
+            with blaming(self._action):
+                if self._secret:
+                    make_private(self._stream)
                 self._file.seek(0)
-                shutil.copyfileobj(self._file, self._stream)
+                while chunk := self._file.read(SMALL_FILE_BYTES):
+                    write_all(self._stream, chunk)
                 self._stream.flush()
-            else:
-                self._file.flush()
-                os.fsync(self._file.fileno())
-            self._file.close()
-
-    def publish(self) -> None:
-        if self._draft:
-            with self._writing():
-                if not self.overwrite:
-                    # Claim the name, in case a file has taken it since the check.
-                    self.target.touch(0o600, exist_ok=False)
-                    self._created = True
-                self._draft.replace(self.target)
-
-    def retract(self) -> None:
-        if self._created:
-            self.target.unlink(missing_ok=True)
 
     def close(self) -> None:
-        for file in (self._file, None if self.path == STANDARD else self._stream):
-            if file:
-                with suppress(OSError):
-                    file.close()
-        if self._draft:
-            self._draft.unlink(missing_ok=True)
-
-    def _writing(self) -> AbstractContextManager[None]:
-        return _blaming(f"write the {self.what} to {self.name}")
+        with suppress(OSError):
+            self._stack.close()
 
 
 class Files:
@@ -156,7 +124,7 @@ class Files:
     """
 
     def __init__(self) -> None:
-        self._inputs: list[Input] = []
+        self._claims = claims.current()
         self._outputs: list[Output] = []
         self._stack = ExitStack()
 
@@ -168,20 +136,16 @@ class Files:
 
     @property
     def uses_stdout(self) -> bool:
-        return any(output.path == STANDARD for output in self._outputs)
+        return self._claims.uses_stdout
 
     def open(self, path: str, what: str) -> Input:
-        name = "standard input" if path == STANDARD else path
-        with _blaming(f"read the {what} from {name}"):
-            if path == STANDARD:
+        place = self._claims.read(path, what)
+        with blaming(f"read the {what} from {place.name}"):
+            if place.is_stdin:
                 file = _binary(sys.stdin)
             else:
                 file = self._stack.enter_context(open(path, "rb"))
-        for other in self._inputs:
-            if other.file is file:
-                raise ValueError(f"standard input cannot be both the {other.what} and the {what}")
-        self._inputs.append(Input(file, name, what))
-        return self._inputs[-1]
+        return Input(file, place.name, what)
 
     def read_key(self, path: str, kind: Field) -> tuple[ParameterSet, bytes]:
         source = self.open(path, kind.value)
@@ -204,37 +168,48 @@ class Files:
         binary: bool = True,
     ) -> Output:
         """Without `force`, this replaces no key, and if `new` no file at all."""
-        if path in (STANDARD, "/dev/stdout"):
-            path = STANDARD
-        elif os.path.isfile(path):
-            for source in self._inputs:
-                if source.status and os.path.samestat(source.status, os.stat(path)):
-                    raise ValueError(f"the {what} would overwrite the {source.what} in {path}")
-            if new and not force:
+        place = self._claims.write(path, what)
+        replaces = _is_file(place)
+        if replaces and not force:
+            if new:
                 raise ValueError(f"{path} exists; {_FORCE}")
-            if not force:
-                _check_not_a_key(path)
+            _check_not_a_key(path, _FORCE)
 
-        output = Output(path, what, 0o600 if secret else 0o666, overwrite=force or not new)
+        output = Output(place, what, secret, overwrite=replaces or not new)
         self._stack.callback(output.close)
         if binary and output.is_terminal:
             raise ValueError(
                 f"the {what} is raw bytes; send it to a file or a pipe, not a terminal"
             )
-        for other in self._outputs:
-            if other.target == output.target:
-                raise ValueError(f"the {other.what} and the {what} cannot both go to {other.name}")
         self._outputs.append(output)
         return output
 
     def commit(self) -> None:
-        try:
-            # What goes to a stream cannot be taken back, so it goes after all files are stored.
-            for output in sorted(self._outputs, key=lambda output: output.is_stream):
-                output.store()
-            for output in self._outputs:
-                output.publish()
-        except BaseException:
-            for output in self._outputs:
-                output.retract()
-            raise
+        drafts = [output.draft for output in self._outputs if output.draft]
+        for draft in drafts:
+            draft.store()
+        # What goes to a stream cannot be taken back, so it goes after all files are stored.
+        for output in self._outputs:
+            output.send()
+        self._claims.delivered |= self.uses_stdout
+        publish_together(drafts)
+
+
+def waveform_path(path: str) -> str:
+    """Put `--vcd` through the guards of every other output, and return what to open for it."""
+    claimed = claims.current()
+    place = claimed.write(path, "waveforms")
+    if _is_file(place):
+        if not os.path.realpath(path).lower().endswith(".vcd"):
+            raise ValueError(f"{path} exists, and waveforms overwrite only a file named *.vcd")
+        _check_not_a_key(path, "give the waveforms another name")
+    if not place.is_stdout:
+        return path
+    with blaming("write the waveforms to standard output"):
+        _binary(sys.stdout)
+    claimed.delivered = True
+    return "/dev/stdout"
+
+
+def _is_file(place: Place) -> bool:
+    return place.descriptor is None and os.path.isfile(place.path)

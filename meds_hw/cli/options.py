@@ -1,6 +1,7 @@
 """Arguments that several commands take."""
 
 import argparse
+import re
 from typing import TYPE_CHECKING, TypeAlias
 
 from meds_hw.config import PRESETS
@@ -29,6 +30,13 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def cycle_window(text: str) -> tuple[int, int | None]:
+    """START:STOP, of which either may be left out."""
+    if not (match := re.fullmatch(r"(\d{0,18}):(\d{0,18})", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a window such as 5000:6000 or 5000:")
+    return int(match[1] or 0), int(match[2]) if match[2] else None
+
+
 def seed(text: str) -> bytes:
     try:
         value = bytes.fromhex(text.lower().removeprefix("0x"))
@@ -53,7 +61,10 @@ def add_device(parser: argparse.ArgumentParser) -> None:
     )
     where.add_argument("--port", help="use the board on this serial port, such as /dev/ttyUSB1")
     group.add_argument("--baud", type=positive, help="the board's baud rate, if built for another")
-    group.add_argument("--vcd", metavar="FILE", help="write the simulation's waveforms (large)")
+    add = parser.add_argument_group("waveforms of a simulation").add_argument
+    add("--vcd", metavar="FILE", help="write them here; they show every key and seed")
+    add("--vcd-cycles", type=cycle_window, metavar="START:STOP", help="only these (default: all)")
+    add("--vcd-limit", type=positive, metavar="MB", help="stop at this size (default: 1000)")
 
 
 def add_pool(parser: argparse.ArgumentParser) -> None:

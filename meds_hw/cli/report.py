@@ -1,11 +1,14 @@
 """What commands print: results on standard output, progress on standard error."""
 
 import json
+import logging
 import sys
 from argparse import Namespace
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from meds_hw.cli import claims
 from meds_hw.host import Device
 from meds_hw.host.results import Result
 
@@ -23,8 +26,11 @@ def cycles_note(args: Namespace) -> str:
 
 
 def emit(args: Namespace, text: str, facts: Mapping[str, object], *, aside: bool = False) -> None:
-    """Print `text`, or `facts` with --json. `aside` says that standard output carries data."""
-    print(json.dumps(facts) if args.json else text, file=sys.stderr if aside else sys.stdout)
+    """Print `text`, or `facts` with --json, where they cannot mix with the command's data."""
+    claimed = claims.current()
+    if not (claimed.delivered and claimed.uses_stderr):
+        stream = sys.stderr if aside or claimed.uses_stdout else sys.stdout
+        print(json.dumps(facts) if args.json else text, file=stream)
 
 
 def emit_result(
@@ -71,3 +77,23 @@ def cycle_bar(label: str, total: int | None) -> "tqdm":
     return tqdm(
         desc=label, total=total, unit=" cycles", unit_scale=True, delay=1, leave=False, disable=None
     )
+
+
+class _AboveTheBars(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        tqdm.write(self.format(record), file=sys.stderr)
+
+
+@contextmanager
+def showing_the_log(claimed: claims.Claims) -> Iterator[None]:
+    """Print the package's log lines on standard error, unless the command's data goes there too."""
+    log, handler = logging.getLogger("meds_hw"), _AboveTheBars()
+    handler.addFilter(lambda record: not claimed.uses_stderr)
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)

@@ -27,6 +27,9 @@ def more_files_and_no_core(folder, monkeypatch):
     Path("empty").touch()
     Path("level5").write_bytes(bytes(9968))
     Path("link").symlink_to("sk")
+    Path("cap.vcd").hardlink_to("msg")
+    Path("key.vcd").write_bytes(Path("sk").read_bytes())
+    Path("link.vcd").symlink_to("short")
     Path("dir").mkdir()
     requests = "".join(record.format() for record in kat.nist_records(MEDS_13220)[:3])
     Path("req").write_text(requests)
@@ -55,7 +58,22 @@ def more_files_and_no_core(folder, monkeypatch):
         ("sign --secret-key sk msg -o msg", "would overwrite the message"),
         ("sign --secret-key sk msg -o link --force", "would overwrite the secret key"),
         ("sign --secret-key sk msg -o pk", "length of a MEDS-13220 key; add --force"),
-        ("sign --secret-key sk msg -o out --vcd msg", "overwrite only a file named *.vcd"),
+        ("sign --secret-key sk msg -o out --vcd short", "overwrite only a file named *.vcd"),
+        ("sign --secret-key sk cap.vcd -o out --vcd cap.vcd", "would overwrite the message"),
+        ("sign --secret-key sk msg -o out --vcd cap.vcd", "would overwrite the message"),
+        ("sign --secret-key sk msg -o w.vcd --vcd ./w.vcd", "signature and the waveforms cannot"),
+        ("kat req --set 13220 --vcd -", "and the waveforms cannot both go to standard output"),
+        ("wipe --vcd key.vcd", "key.vcd has the length of a MEDS-13220 key"),
+        ("info --vcd link.vcd", "overwrite only a file named *.vcd"),
+        ("info --vcd /dev/stderr", "that is standard error"),
+        ("info --vcd-cycles 5:9", "need --vcd"),
+        ("info --vcd w.vcd --vcd-cycles 5", "not a window such as"),
+        ("info --vcd w.vcd --vcd-cycles 5:0", "no cycle to record from 5 up to 0"),
+        ("sign --secret-key sk msg -o cap.vcd", "would overwrite the message"),
+        ("sign --secret-key sk msg -o /dev/fd/999", "signature to /dev/fd/999: Bad file"),
+        ("sign --secret-key - /dev/stdin -o out", "cannot be both the secret key and the message"),
+        ("verify --public-key pk /dev/fd/0 -", "cannot be both the message and the signature"),
+        (f"{KEYGEN} --public-key - --secret-key /dev/fd/1", "cannot both go to standard output"),
         ("open --public-key pk signed -o sk", "length of a MEDS-13220 key; add --force"),
         ("sign --secret-key - - -o out", "cannot be both the secret key and the message"),
         ("sign --secret-key sk msg -o out --insecure-seed 00", "exactly 64 hex digits"),
@@ -122,10 +140,21 @@ def test_raw_bytes_do_not_go_to_a_terminal(meds_hw):
     assert "not a terminal" in run.err
 
 
-def test_a_closed_standard_input(monkeypatch):
+@pytest.mark.parametrize("name", ["-", "/dev/stdin"])
+def test_a_closed_standard_input(monkeypatch, name):
     monkeypatch.setattr(sys, "stdin", None)
     with Files() as files, pytest.raises(OSError, match="standard input: it is closed"):
-        files.open("-", "message")
+        files.open(name, "message")
+
+
+def test_a_pipe_is_one_input_under_any_name(meds_hw):
+    os.mkfifo("pipe")
+    Path("alias").symlink_to("pipe")
+    end = os.open("pipe", os.O_RDWR)
+    run = meds_hw("verify --public-key pk pipe alias")
+    os.close(end)
+    assert run.status == 2
+    assert "pipe cannot be both the message and the signature" in run.err
 
 
 def test_a_key_file_that_appears_meanwhile_is_kept(contents):

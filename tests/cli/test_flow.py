@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
@@ -15,6 +16,7 @@ from meds_hw.boards.explore.blocks import BLOCKS, compare_block
 from meds_hw.boards.toolchain import DATABASE_VARIABLE
 from meds_hw.cli import main
 from meds_hw.figures import PUBLISHED_BLOCKS
+from meds_hw.outputs.folder import RECORD
 
 pytestmark = pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
 
@@ -104,7 +106,8 @@ def test_synth_reports_blocks_that_add_up(run):
         assert sum(block[name] for block in facts["blocks"].values()) == facts[name] > 0
 
 
-def test_explore_tabulates_and_plots_what_is_measured(run, monkeypatch):
+@pytest.fixture
+def quick_measurements(monkeypatch):
     def area(core):
         return Area(1000 * len(core.sets) + 100 * len(core.features), 1, core.parallelism, 0.5)
 
@@ -113,8 +116,30 @@ def test_explore_tabulates_and_plots_what_is_measured(run, monkeypatch):
 
     monkeypatch.setattr(sweep, "core_area", area)
     monkeypatch.setattr(sweep, "core_cycles", cycles)
-    status, out, _ = run("explore --set meds13220 --parallelism 2 --only sweep costs -o out --json")
+
+
+def test_explore_keeps_what_the_user_wrote(run, quick_measurements):
+    line, spreadsheet = "explore --set 13220 --only sweep -o .", Path("explore.csv")
+    assert run(line)[0] == 0
+    Path(RECORD).unlink()
+    assert run(f"{line} --seeds 1")[0] == run(line)[0] == 0
+    edited = spreadsheet.read_text() + "my notes"
+    spreadsheet.write_text(edited)
+    for _ in ("with a record", "without one"):
+        status, _, err = run(line)
+        assert (status, spreadsheet.read_text()) == (2, edited)
+        assert "explore.csv" in err and "--force" in err and "Measured" not in err
+        Path(RECORD).unlink(missing_ok=True)
+        os.utime("explore.svg", (0, spreadsheet.stat().st_mtime - 1))
+    assert run(f"{line} --force")[0] == 0
+    assert "my notes" not in spreadsheet.read_text()
+
+
+def test_explore_tabulates_and_plots_what_is_measured(run, quick_measurements):
+    line = "explore --set meds13220 --parallelism 2 --only sweep costs -o out --json"
+    status, out, err = run(line)
     assert status == 0
+    assert "Measured 1 of 3.\nMeasured 2 of 3.\nMeasured 3 of 3.\n" in err
     rows = {
         row["design"]: row
         for row in csv.DictReader(Path("out/explore.csv").read_text().splitlines())

@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -34,23 +35,47 @@ def test_every_commands_help_has_an_example(command, capsys):
     assert f"\n  meds-hw {command}" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_in_mid_message_loses_nothing(contents, number):
+def start(command, **options):
+    def hear_everything():  # A background job, such as this test run may be, starts deaf.
+        for number in (signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, signal.SIG_DFL)
+
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(command, **pipes, preexec_fn=hear_everything, **options)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_a_signal_in_mid_message_loses_nothing_and_leaves_nothing(contents, number):
     before = contents()
-    with subprocess.Popen(
-        SIGN,
-        stdin=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        # A shell starts a background job, such as this test run may be, deaf to Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        process.stdin.write(bytes(200_000))  # More than a pipe holds, so the core is reading.
+    line = "open --core compact --public-key pk - -o msg"
+    with start([*MEDS_HW, *line.split()]) as process:
+        # More than a pipe holds, so the core is reading.
+        process.stdin.write(before["sig"] + bytes(200_000))
         process.stdin.flush()
+        assert contents() == before
         process.send_signal(number)
         _, err = process.communicate()
-    assert process.returncode == 130
-    assert err.endswith(b"meds-hw sign: interrupted\n")
+    if number != signal.SIGKILL:
+        assert process.returncode == 130
+        assert err.endswith(b"meds-hw open: interrupted\n")
     assert contents() == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_hail_of_signals_ends_parallel_simulators_in_order(meds_hw):
+    assert meds_hw("info").status == 0
+    line = "kat --core compact --set 13220 --count 100 --jobs 2"
+    with start(
+        [*MEDS_HW, *line.split()], env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    ) as process:
+        while len(os.listdir(f"/proc/{process.pid}/task")) < 4:  # With the bar's own thread.
+            assert process.poll() is None
+            time.sleep(0.01)
+        for _ in range(50):
+            process.send_signal(signal.SIGINT)
+            time.sleep(0.002)
+        _, err = process.communicate()
+    assert (process.returncode, err) == (130, b"meds-hw kat: interrupted\n")
 
 
 def test_a_file_that_cannot_grow_keeps_its_old_contents(meds_hw, contents):
@@ -65,15 +90,6 @@ def test_a_file_that_cannot_grow_keeps_its_old_contents(meds_hw, contents):
     assert run.returncode == 2
     assert run.stderr == b"meds-hw sign: error: cannot write the signature to sig: File too large\n"
     assert contents() == before
-
-
-def test_a_closed_pipe_is_one_error(folder):
-    reader, writer = os.pipe()
-    os.close(reader)
-    command = [*MEDS_HW, "verify", "--public-key", "pk", "msg", "msg"]
-    run = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
-    os.close(writer)
-    assert (run.returncode, run.stderr) == (2, b"meds-hw verify: error: Broken pipe\n")
 
 
 @pytest.mark.slow
