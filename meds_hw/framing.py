@@ -9,6 +9,8 @@ from meds_hw.protocol import WORD_BYTES
 
 LINK_VERSION = 1
 DEFAULT_BAUD = 2_000_000
+MIN_BAUD = 9600
+"""Much lower, and a single frame would outlast a host's time-out."""
 
 CRC_BYTES = 4
 FRAME_WORDS = 30

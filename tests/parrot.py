@@ -6,6 +6,7 @@ from collections import deque
 from contextlib import contextmanager
 from functools import cache
 
+import pytest
 from amaranth import Cat, Module, Signal
 from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
@@ -16,7 +17,6 @@ from meds_hw.host.frames import stuff
 from meds_hw.protocol import Status, to_word
 from meds_hw.sim import Design
 from meds_hw.sim.board import BIT_CYCLES, SimulatedBoard
-from meds_hw.sim.terminal import Terminal
 
 BAUD = 2_000_000
 CLOCK_HZ = BIT_CYCLES * BAUD
@@ -192,6 +192,9 @@ class SimulatedLine:
 @contextmanager
 def serving(board):
     """The path of a pseudo-terminal behind which `board` runs, in a thread."""
+    pytest.importorskip("tty")
+    from meds_hw.sim.terminal import Terminal
+
     with Terminal(board) as terminal:
         thread = threading.Thread(target=terminal.serve)
         thread.start()

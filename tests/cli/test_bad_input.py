@@ -1,7 +1,6 @@
 """Mistakes end before any simulation, with the cause, and with every file as it was."""
 
 import os
-import pty
 import sys
 from pathlib import Path
 
@@ -132,7 +131,7 @@ def test_what_cannot_be_a_signature_is_invalid(meds_hw, contents, line, cause):
 
 
 def test_raw_bytes_do_not_go_to_a_terminal(meds_hw):
-    ends = pty.openpty()
+    ends = pytest.importorskip("pty").openpty()
     run = meds_hw(f"sign --secret-key sk msg -o {os.ttyname(ends[1])}")
     for end in ends:
         os.close(end)

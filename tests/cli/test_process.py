@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import resource
 import shutil
 import signal
 import subprocess
@@ -79,6 +78,7 @@ def test_a_hail_of_signals_ends_parallel_simulators_in_order(meds_hw):
 
 
 def test_a_file_that_cannot_grow_keeps_its_old_contents(meds_hw, contents):
+    resource = pytest.importorskip("resource")
     assert meds_hw("info").status == 0  # The limit would also stop the simulator's build.
     before = contents()
     run = subprocess.run(

@@ -14,6 +14,7 @@ from meds_hw.protocol import VERSION
 @contextmanager
 def served(core):
     """Runs `meds-hw serve` as a user would, and ends it as `kill` does."""
+    pytest.importorskip("tty")
     argv = [sys.executable, "-m", "meds_hw", "serve", "--core", core]
     with subprocess.Popen(argv, stdout=subprocess.PIPE, text=True) as server:
         try:

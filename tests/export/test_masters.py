@@ -5,7 +5,6 @@ import random
 import struct
 
 import pytest
-from cocotb_tools.runner import get_runner
 
 from meds_hw.cli.export import BUSES
 from meds_hw.config import CoreConfig
@@ -18,6 +17,9 @@ from meds_hw.sim import Simulator
 @pytest.fixture
 def play(tmp_path, tool):
     """A function from (command, stall probability[, when to abort]) to (response, cycles)."""
+    get_runner = pytest.importorskip(
+        "cocotb_tools.runner", reason="needs --extra cocotb"
+    ).get_runner
 
     def run(directory, bus, commands):
         tool("iverilog")

@@ -5,10 +5,10 @@ import os
 import signal
 import subprocess
 import sys
-import tty
 
 import pytest
 import serial
+from serial.tools.list_ports_common import ListPortInfo
 
 from meds_hw.host.errors import TransportError
 from meds_hw.host.serial import SerialTransport
@@ -26,6 +26,7 @@ def port():
 
 @pytest.fixture
 def silent_port():
+    tty = pytest.importorskip("tty")
     far, near = os.openpty()
     tty.setraw(near)
     yield os.ttyname(near)
@@ -80,6 +81,45 @@ def test_a_forbidden_port(silent_port, monkeypatch):
         SerialTransport(silent_port)
 
 
+def test_a_pseudo_terminal_opens_where_it_refuses_high_rates(port, monkeypatch):
+    """Staged as on macOS, which has no constant for 2 Mbaud and whose call for it fails."""
+
+    def refuse(self, baud):
+        raise OSError(errno.ENOTTY, os.strerror(errno.ENOTTY))
+
+    monkeypatch.delattr("termios.B2000000", raising=False)
+    monkeypatch.setattr(serial.Serial, "BAUDRATE_CONSTANTS", {})
+    monkeypatch.setattr(serial.Serial, "_set_special_baudrate", refuse)
+    with pytest.raises(OSError, match="Inappropriate ioctl"):
+        serial.Serial(port, 2_000_000)
+    with SerialTransport(port, timeout=PATIENT) as transport:
+        assert transport.exchange([command(words(3))]) == answer(words(3), 1)
+
+
+@pytest.mark.parametrize(
+    ("cause", "message"),
+    [
+        ("FileNotFoundError(2, 'Nicht gefunden', None, 2)", r"no port COM7 \(.*: COM3, COM10\)"),
+        ("PermissionError(13, 'Access is denied.', None, 5)", "COM7 is busy"),
+        ("OSError(22, 'The parameter is incorrect.', None, 87)", "cannot run at 2000000 baud"),
+    ],
+)
+def test_errors_on_windows_get_advice_for_windows(monkeypatch, cause, message):
+    """Staged as pyserial's serialwin32.py words them, with no `errno`."""
+
+    def refuse(port, *_, **__):
+        raise serial.SerialException(f"could not open port {port!r}: {cause}")
+
+    ports = [ListPortInfo(name) for name in ("COM10", "COM3")]
+    monkeypatch.setattr("meds_hw.host.serial.comports", lambda: ports)
+    monkeypatch.setattr(serial, "Serial", refuse)
+    with monkeypatch.context() as patch, pytest.raises(TransportError, match=message) as failure:
+        patch.setattr(sys, "platform", "win32")
+        SerialTransport("COM7")
+    assert not any(word in str(failure.value) for word in ("/dev", "sudo", "serve"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows words these errors otherwise")
 def test_a_file_or_a_directory_is_no_port_and_is_not_written_to(tmp_path):
     (file := tmp_path / "key").write_bytes(b"precious")
     for path in (file, tmp_path):
