@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+from meds_hw.framing import MIN_BAUD
+
 
 class Device(NamedTuple):
     name: str
@@ -16,6 +18,34 @@ class Device(NamedTuple):
 XC7A35T = Device("xc7a35t", "xc7a50t", (20_800, 41_600, 90, 50))
 XC7A100T = Device("xc7a100t", "xc7a100t", (63_400, 126_800, 240, 135))
 XC7A200T = Device("xc7a200t", "xc7a200t", (134_600, 269_200, 740, 365))
+
+
+class Bridge(NamedTuple):
+    """The FTDI chip between a board's USB port and its UART."""
+
+    name: str
+    product_id: int
+    """On USB."""
+    max_baud: int
+    """Its rates are this divided by 1, by 1.5, or by 2 or more in steps of an eighth."""
+
+    def check(self, baud: int) -> None:
+        """Raise `ValueError` unless a host can come within the 2% that the UART allows."""
+        if not MIN_BAUD <= baud <= self.max_baud:
+            raise ValueError(
+                f"no host can use {baud} baud with this board: give a --baud from {MIN_BAUD} to"
+                f" {self.max_baud}"
+            )
+        divisors = 1, 1.5, max(2, round(8 * self.max_baud / baud) / 8)
+        nearest = min((self.max_baud / each for each in divisors), key=lambda r: abs(r - baud))
+        if abs(nearest - baud) > 0.02 * baud:
+            raise ValueError(
+                f"no host can use {baud} baud through this board's {self.name};"
+                f" try --baud {round(nearest)}"
+            )
+
+
+FT2232H, FT232R = Bridge("FT2232H", 0x6010, 12_000_000), Bridge("FT232R", 0x6001, 3_000_000)
 
 
 class Pin(NamedTuple):
@@ -35,6 +65,7 @@ class Board:
     """Its name in openFPGALoader."""
     button: str = "rst"
     """The platform's resource that resets the core."""
+    bridge: Bridge = FT2232H
 
     @property
     def part(self) -> str:
@@ -77,6 +108,22 @@ BOARDS = {
         "amaranth_boards.nexys4ddr:Nexys4DDRPlatform", XC7A100T, "fast", "nexys_a7_100"
     ),
     "nexys-video": Board(
-        "meds_hw.boards.nexys_video:NexysVideoPlatform", XC7A200T, "fast", "nexysVideo"
+        "meds_hw.boards.nexys_video:NexysVideoPlatform",
+        XC7A200T,
+        "fast",
+        "nexysVideo",
+        bridge=FT232R,
     ),
 }
+
+DEFAULT_CLOCK_MHZ = {
+    "arty-a7-35": {"compact": 100, "balanced": 100, "fast": 100},
+    "arty-a7-100": {"compact": 100, "balanced": 100, "fast": 100},
+    "nexys-a7-100": {"compact": 100, "balanced": 100, "fast": 100},
+    "nexys-video": {"compact": 100, "balanced": 100, "fast": 100},
+}
+"""The clock of each board and core, unless the user asks for another."""
+
+
+def default_clock_hz(board: str, core: str) -> int:
+    return round(DEFAULT_CLOCK_MHZ[board][core] * 1e6)

@@ -1,82 +1,37 @@
 """From a configuration to a bitstream that meets timing."""
 
 import logging
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from amaranth.back import verilog
+from typing import NamedTuple
 
 from meds_hw.boards import fasm
 from meds_hw.boards.anchors import anchors, read_logic_tiles
 from meds_hw.boards.area import Area
-from meds_hw.boards.board import Board
 from meds_hw.boards.floorplan import floorplan, read_sites
+from meds_hw.boards.folder import BITSTREAM, WORKING_FILES
 from meds_hw.boards.netlist import Netlist
+from meds_hw.boards.nextpnr import LOG
 from meds_hw.boards.rework import for_placement
 from meds_hw.boards.rules import check_rules
-from meds_hw.boards.signoff import sign_off
+from meds_hw.boards.signoff import TimingFailure, sign_off
 from meds_hw.boards.synthesis import synthesise, synthesise_core
 from meds_hw.boards.toolchain import Toolchain
-from meds_hw.boards.top import CORE_MODULE, BoardTop, SynthesisedCore, constraints
-from meds_hw.config import CoreConfig
+from meds_hw.boards.top import CORE_MODULE, SynthesisedCore, Target, constraints
+from meds_hw.boards.watchdog import Unroutable
+from meds_hw.outputs import OutputFolder
 from meds_hw.sim import Design
 
 _log = logging.getLogger(__name__)
-_ROUTER = {"router2/estimateWeight": "1.5"}
-"""A greedier search than the default, which is slow on a design of this size."""
-
-_VIVADO = """\
-# Run in this directory: vivado -mode batch -source build.tcl
-read_verilog top.v
-read_xdc top.xdc
-synth_design -top top -part {part}
-set_property CFGBVS VCCO [current_design]
-set_property CONFIG_VOLTAGE 3.3 [current_design]
-opt_design
-place_design
-route_design
-report_utilization -file utilisation.txt
-report_timing_summary -file timing.txt
-foreach kind {{-setup -hold}} {{
-    if {{[get_property SLACK [get_timing_paths $kind]] < 0}} {{
-        error "timing failed: see timing.txt"
-    }}
-}}
-write_bitstream -force top.bit
-"""
 
 
 class Routed(NamedTuple):
     area: Area
+    seed: int
     mhz: float
     """The highest clock that all paths allow."""
     hold_slack_ns: float
     bitstream: Path
-
-
-@dataclass(frozen=True)
-class Target:
-    board: Board
-    config: CoreConfig
-    clock_hz: int
-    baud: int
-
-    def top(self, core: Any = None) -> BoardTop:
-        return BoardTop(self.board, self.config, self.clock_hz, self.baud, core)
-
-
-def write_sources(target: Target, directory: Path) -> list[Path]:
-    """Verilog, constraints and a script, for Vivado."""
-    files = {
-        "top.v": verilog.convert(target.top(), emit_src=False),
-        "top.xdc": constraints(target.board),
-        "build.tcl": _VIVADO.format(part=target.board.part),
-    }
-    directory.mkdir(parents=True, exist_ok=True)
-    for name, text in files.items():
-        (directory / name).write_text(text, encoding="utf-8")
-    return [directory / name for name in files]
 
 
 def synthesise_board(target: Target) -> Netlist:
@@ -88,34 +43,64 @@ def synthesise_board(target: Target) -> Netlist:
     return for_placement(synthesise(Design(files, read), pads=True).inlined(CORE_MODULE, core))
 
 
-def build(target: Target, tools: Toolchain, directory: Path, seed: int) -> Routed:
-    directory.mkdir(parents=True, exist_ok=True)
-    return implement(synthesise_board(target), target.clock_hz, tools, directory, seed)
+def build(target: Target, tools: Toolchain, folder: OutputFolder, seeds: Sequence[int]) -> Routed:
+    """Synthesise, and `implement`. An earlier build's bitstream goes before anything can fail."""
+    with folder.lending([BITSTREAM, *WORKING_FILES]):
+        netlist = synthesise_board(target)
+    return implement(netlist, target.clock_hz, tools, folder, seeds)
 
 
 def implement(
-    netlist: Netlist, clock_hz: int, tools: Toolchain, directory: Path, seed: int
+    netlist: Netlist, clock_hz: int, tools: Toolchain, folder: OutputFolder, seeds: Sequence[int]
 ) -> Routed:
-    """Check, place, route, time and assemble. Only a build that passes leaves a bitstream."""
-    bitstream, device = directory / "top.bit", tools.board.device
-    area = Area.of(netlist.cells)
-    if excess := area.exceeds(Area(*device.capacity)):
-        raise ValueError(f"the design does not fit the {device.name}: {', '.join(excess)}")
-    check_rules(netlist)
+    """Place and route with one seed after another, and assemble the first that meets timing.
 
-    _log.info("Placing and routing, which takes minutes. Follow %s.", directory / "nextpnr.log")
-    bitstream.unlink(missing_ok=True)
+    The bitstream appears last and whole, so only a build that passes leaves one.
+    """
+    area, device = Area.of(netlist.cells), tools.board.device
+    with folder.lending([BITSTREAM, *WORKING_FILES]):
+        if excess := area.exceeds(Area(*device.capacity)):
+            raise ValueError(f"the design does not fit the {device.name}: {', '.join(excess)}")
+        check_rules(netlist)
+        (folder.path / "top.xdc").write_text(constraints(tools.board), encoding="utf-8")
+        passed = _first_to_pass(netlist, clock_hz, tools, folder.path, seeds)
+    _log.info("Timing is met. Assembling the bitstream.")
+    (bitstream,) = folder.write({BITSTREAM: tools.assemble(passed.features)})
+    return Routed(area, passed.seed, passed.mhz, passed.hold_slack_ns, bitstream)
+
+
+class _Passed(NamedTuple):
+    seed: int
+    mhz: float
+    hold_slack_ns: float
+    features: str
+
+
+def _first_to_pass(
+    netlist: Netlist, clock_hz: int, tools: Toolchain, directory: Path, seeds: Sequence[int]
+) -> _Passed:
+    for seed in seeds[:-1]:
+        try:
+            return _attempt(netlist, clock_hz, tools, directory, seed)
+        except (Unroutable, TimingFailure) as error:
+            _log.info("Seed %d gave no bitstream, so the next is tried: %s", seed, error)
+    try:
+        return _attempt(netlist, clock_hz, tools, directory, seeds[-1])
+    except (Unroutable, TimingFailure) as error:
+        error.args = (f"{error}\nNo seed gave a bitstream. To go on, add --seed {seeds[-1] + 1}.",)
+        raise
+
+
+def _attempt(
+    netlist: Netlist, clock_hz: int, tools: Toolchain, directory: Path, seed: int
+) -> _Passed:
+    _log.info("Placing and routing with seed %d. Follow %s.", seed, directory / LOG)
     sites = floorplan(netlist, read_sites(tools.tilegrid), seed)
-    (directory / "top.json").write_text(netlist.to_json(settings=_ROUTER), encoding="utf-8")
-    (directory / "top.xdc").write_text(constraints(tools.board))
     pinned = sites | anchors(netlist, read_logic_tiles(tools.tilegrid), sites)
-    lines = (f"{cell.name}\t{site.bel}\n" for cell, site in pinned.items())
-    (directory / "top.sites").write_text("".join(lines))
-    tools.place_and_route(directory, seed)
+    bels = {cell.name: site.bel for cell, site in pinned.items()}
+    tools.nextpnr.place_and_route(netlist, bels, seed, tools.tilegrid, directory)
     mhz, hold_slack_ns = sign_off(netlist, clock_hz, directory)
 
-    _log.info("Timing is met. Assembling the bitstream.")
-    features = directory / "top.fasm"
-    features.write_text(fasm.complete(features.read_text(), sites))
-    tools.assemble(directory)
-    return Routed(area, mhz, hold_slack_ns, bitstream)
+    features = fasm.complete((directory / "top.fasm").read_text(encoding="utf-8"), sites)
+    (directory / "top.fasm").write_text(features, encoding="utf-8")
+    return _Passed(seed, mhz, hold_slack_ns, features)

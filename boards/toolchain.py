@@ -1,39 +1,60 @@
-"""openXC7's tools and openFPGALoader: finding them, and their command lines."""
+"""The tools from a netlist to a running board: finding them, and running those after nextpnr."""
 
 import os
 import shutil
+import sys
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from meds_hw.boards.board import Board
+from meds_hw.boards.nextpnr import INSTALL, Nextpnr
 from meds_hw.tools import ToolError, run_tool
 
 DATABASE_VARIABLE = "PRJXRAY_DB_DIR"
-_OPENXC7 = (
-    "Install openXC7 (https://github.com/openXC7) from a release tarball, apio or Nix, and put its"
-    " bin directory on the PATH. With --sources-only, build needs no tools."
-)
-_LOADER = "Install it from your distribution: for instance, `apt install openfpgaloader`."
-
-# Under Nix the second name is a wrapper with another command line, so the first goes first.
-_NEXTPNR = ("nextpnr-himbaechel", "nextpnr-xilinx")
-
-_PIN_SCRIPT = """\
-for line in open("top.sites"):
-    cell, bel = line.split()
-    ctx.cells[cell].setAttr("BEL", bel)
-"""
+_LOADER_COMMANDS = {
+    "darwin": "`brew install openfpgaloader`",
+    "win32": "`pacman -S mingw-w64-ucrt-x86_64-openFPGALoader` in MSYS2",
+}
 
 
-def _find(advice: str, *names: str) -> Path:
-    for name in names:
-        if path := shutil.which(name):
-            return Path(path).absolute()
-    raise ToolError(f"{names[-1]} is not on the PATH. {advice}")
+def _find(name: str, advice: str, beside: Path | None = None) -> Path:
+    if path := (beside and shutil.which(name, path=beside.parent)) or shutil.which(name):
+        return Path(path).absolute()
+    raise ToolError(f"{name} is not on the PATH. {advice}")
 
 
 def find_loader() -> Path:
-    return _find(_LOADER, "openFPGALoader")
+    command = _LOADER_COMMANDS.get(sys.platform, "`sudo apt install openfpgaloader` or the like")
+    return _find("openFPGALoader", f"Install it with {command}.")
+
+
+def find_assemblers(nextpnr: Nextpnr) -> tuple[Path, Path]:
+    """`fasm2frames` and `xc7frames2bit`: if possible, those that came with nextpnr."""
+    return _find("fasm2frames", INSTALL, nextpnr.path), _find(
+        "xc7frames2bit", INSTALL, nextpnr.path
+    )
+
+
+def find_database(board: Board, nextpnr: Nextpnr) -> Path:
+    """X-Ray's, for Artix-7."""
+    bundled = nextpnr.root / "share/nextpnr/external/prjxray-db"
+    database = Path(os.environ.get(DATABASE_VARIABLE) or bundled).absolute() / "artix7"
+    for file in (_tilegrid(database, board), _part_file(database, board)):
+        if not file.is_file():
+            raise ToolError(
+                f"{file} is missing. Set {DATABASE_VARIABLE} to Project X-Ray's database,"
+                " the directory that holds artix7."
+            )
+    return database
+
+
+def _tilegrid(database: Path, board: Board) -> Path:
+    return database / board.device.die / "tilegrid.json"
+
+
+def _part_file(database: Path, board: Board) -> Path:
+    return database / board.part / "part.yaml"
 
 
 def program(board: Board, bitstream: Path) -> None:
@@ -44,73 +65,50 @@ def program(board: Board, bitstream: Path) -> None:
 @dataclass(frozen=True)
 class Toolchain:
     board: Board
-    nextpnr: list[str | Path]
-    """Its command line, as far as it names the device."""
-    features: str
-    """The text of its help, which tells how it was built."""
+    nextpnr: Nextpnr
     fasm2frames: Path
     frames2bit: Path
     database: Path
-    """X-Ray's, for Artix-7."""
 
     @staticmethod
     def find(board: Board, chipdb: Path | None = None) -> "Toolchain":
         """Raises `ToolError` for the first thing that is missing."""
-        nextpnr = _find(_OPENXC7, *_NEXTPNR)
-        assemblers = _find(_OPENXC7, "fasm2frames"), _find(_OPENXC7, "xc7frames2bit")
-        features = run_tool(nextpnr.name, [nextpnr, "--help"])
-        if "--device" not in features:
-            raise ToolError(f"{nextpnr} is older than openXC7's nextpnr 1.0. {_OPENXC7}")
-        command = [nextpnr, "--device", board.part]
-        command += ["--chipdb", chipdb.absolute()] if chipdb else []
-        try:
-            features += run_tool(nextpnr.name, [*command, "-o", "help"])
-            run_tool(nextpnr.name, command)
-        except ToolError as error:
-            raise ToolError(f"{error}\nName its database for {board.part} with --chipdb.") from None
-        if "--pre-place" not in features and "preplaced" not in features:
-            raise ToolError(f"{nextpnr} has no way to pin cells to sites. {_OPENXC7}")
-
-        bundled = nextpnr.resolve().parents[1] / "share/nextpnr/external/prjxray-db"
-        database = Path(os.environ.get(DATABASE_VARIABLE) or bundled).absolute() / "artix7"
-        tools = Toolchain(board, command, features, *assemblers, database)
-        for file in (tools.tilegrid, tools._part_file):
-            if not file.is_file():
-                raise ToolError(
-                    f"{file} is missing. Set {DATABASE_VARIABLE} to Project X-Ray's database,"
-                    " the directory that holds artix7."
-                )
-        return tools
+        nextpnr = Nextpnr.find(board, chipdb)
+        return Toolchain(board, nextpnr, *find_assemblers(nextpnr), find_database(board, nextpnr))
 
     @property
     def tilegrid(self) -> Path:
-        return self.database / self.board.device.die / "tilegrid.json"
+        return _tilegrid(self.database, self.board)
 
-    @property
-    def _part_file(self) -> Path:
-        return self.database / self.board.part / "part.yaml"
-
-    def place_and_route(self, directory: Path, seed: int) -> None:
-        """From top.json, top.xdc and top.sites to top.fasm, top.sdf and two JSON files."""
-        command = [*self.nextpnr, "--json", "top.json", "-o", "xdc=top.xdc", "-o", "fasm=top.fasm"]
-        command += ["--placer", "static", "--router", "router2", "--seed", str(seed)]
-        command += ["--sdf", "top.sdf", "--report", "report.json", "--timing-allow-fail"]
-        command += ["--write", "routed.json", "--quiet", "--log", "nextpnr.log"]
-        # openXC7's release tarballs are built without Python, and have an option instead.
-        if "--pre-place" in self.features:
-            (directory / "pin.py").write_text(_PIN_SCRIPT)
-            command += ["--pre-place", "pin.py"]
-        else:
-            command += ["-o", "preplaced=top.sites"]
-        if "hold-fix" in self.features:
-            command += ["-o", "hold-fix"]
-        run_tool("nextpnr", command, directory)
-
-    def assemble(self, directory: Path) -> None:
-        """From top.fasm to top.bit."""
-        part = self.board.part
+    def assemble(self, features: str) -> bytes:
+        """The whole bitstream for a design's FASM. No part of it stays on the disk."""
+        part, part_file = self.board.part, _part_file(self.database, self.board)
         frames = [self.fasm2frames, "--db-root", self.database, "--part", part]
-        run_tool("fasm2frames", [*frames, "top.fasm", "top.frames"], directory)
-        bits = [self.frames2bit, "--part_file", self._part_file, "--part_name", part]
-        files = ["--frm_file", "top.frames", "--output_file", "top.bit"]
-        run_tool("xc7frames2bit", [*bits, *files], directory)
+        frames += ["top.fasm", "top.frames"]
+        bits = [self.frames2bit, "--part_file", part_file, "--part_name", part]
+        bits += ["--frm_file", "top.frames", "--output_file", "assembled"]
+        # On Windows, fasm2frames comes without a Python, and asks this variable for one.
+        environment = {"OPENXC7_PYTHON": sys.executable, **os.environ}
+        with TemporaryDirectory(prefix="meds-hw-") as scratch:
+            directory = Path(scratch)
+            (directory / "top.fasm").write_text(features, encoding="utf-8")
+            (directory / "assembled").touch()
+            run_tool("fasm2frames", frames, directory, environment=environment)
+            run_tool("xc7frames2bit", bits, directory)
+            bitstream = (directory / "assembled").read_bytes()
+        if not _is_whole(bitstream):
+            raise ToolError(
+                f"xc7frames2bit did not write a whole bitstream; is {directory.parent} full?"
+            )
+        return bitstream
+
+
+def _is_whole(bitstream: bytes) -> bool:
+    """xc7frames2bit reports success even if it could not write.
+
+    Its last act is to put the length of the data at the end of the header, after an `e`.
+    """
+    return any(
+        bitstream[start - 5 : start] == b"e" + (len(bitstream) - start).to_bytes(4, "big")
+        for start in range(5, min(len(bitstream), 1024))
+    )

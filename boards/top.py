@@ -1,5 +1,6 @@
 """The top level of a bitstream, and its constraints."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from amaranth import ClockDomain, ClockSignal, Instance, Module, ResetSignal, Value
@@ -7,13 +8,14 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.boards.board import Board
-from meds_hw.boards.clocking import Clocking
+from meds_hw.boards.clocking import Clocking, choose_dividers
 from meds_hw.config import CoreConfig
+from meds_hw.gateware.link.uart import bit_cycles
 from meds_hw.gateware.meds.ports import core_signature
 from meds_hw.gateware.top import Top
 
 CORE_MODULE = "synthesised_core"
-_INPUTS = ("oscillator", "button", "rx")
+INPUTS = ("oscillator", "button", "rx")
 
 
 class SynthesisedCore(wiring.Component):
@@ -39,7 +41,7 @@ class BoardTop(wiring.Component):
         self._pins = board.pins()
         self._clocking = Clocking(board.oscillator_hz, clock_hz)
         self._top = Top(config, clock_hz, baud, core=core)
-        super().__init__({name: In(1) if name in _INPUTS else Out(1) for name in self._pins})
+        super().__init__({name: In(1) if name in INPUTS else Out(1) for name in self._pins})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -51,9 +53,27 @@ class BoardTop(wiring.Component):
         inside |= {f"led{index}": led for index, led in enumerate(top.leds.as_value())}
         for name, pin in self._pins.items():
             port = getattr(self, name)
-            source, sink = (port, inside[name]) if name in _INPUTS else (inside[name], port)
+            source, sink = (port, inside[name]) if name in INPUTS else (inside[name], port)
             m.d.comb += sink.eq(~source if pin.inverted else source)
         return m
+
+
+@dataclass(frozen=True)
+class Target:
+    """What to build. A clock or a baud rate that cannot work is refused here, before any work."""
+
+    board: Board
+    config: CoreConfig
+    clock_hz: int
+    baud: int
+
+    def __post_init__(self) -> None:
+        choose_dividers(self.board.oscillator_hz, self.clock_hz)
+        self.board.bridge.check(self.baud)
+        bit_cycles(self.clock_hz, self.baud)
+
+    def top(self, core: Any = None) -> BoardTop:
+        return BoardTop(self.board, self.config, self.clock_hz, self.baud, core)
 
 
 def constraints(board: Board) -> str:

@@ -29,6 +29,7 @@ COMMANDS = [
     "serve",
     "export",
     "synth",
+    "doctor",
     "build",
     "explore",
 ]

@@ -1,14 +1,15 @@
 """`meds-hw build`: a bitstream for a board."""
 
-import warnings
-from argparse import ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
-from meds_hw.boards.board import BOARDS
+from meds_hw.boards.board import BOARDS, default_clock_hz
 from meds_hw.cli import options
 from meds_hw.cli.report import emit, table
 from meds_hw.config import PRESETS
 from meds_hw.framing import DEFAULT_BAUD
+
+TRIES = 4
 
 
 def _megahertz(text: str) -> int:
@@ -24,6 +25,12 @@ def _seed(text: str) -> int:
     return seed
 
 
+def add_chipdb(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--chipdb", type=Path, metavar="FILE", help="nextpnr's database, if it cannot find it"
+    )
+
+
 def add_parser(subparsers: options.Subparsers) -> None:
     parser = subparsers.add_parser(
         "build",
@@ -31,7 +38,8 @@ def add_parser(subparsers: options.Subparsers) -> None:
         description="""\
 Synthesise, place and route a core with its serial link, and write a bitstream
 if it meets setup and hold timing. This needs openXC7 on the PATH and takes half
-an hour or so. With --sources-only it writes the inputs for Vivado.""",
+an hour or so for each seed that it tries; `meds-hw doctor` checks the tools.
+With --sources-only it writes the inputs for Vivado, and needs no tools.""",
         epilog="""\
 examples:
   meds-hw build --board arty-a7-100 --program
@@ -47,11 +55,19 @@ examples:
         type=_megahertz,
         dest="clock_hz",
         metavar="MHZ",
-        help="make this clock with an MMCM (default: the board's 100 MHz oscillator)",
+        help="(default: one that this board holds with this core)",
     )
     add("--baud", type=options.positive, default=DEFAULT_BAUD, help="(default: %(default)s)")
-    add("--seed", type=_seed, default=1, help="for the placement (default: %(default)s)")
-    add("--chipdb", type=Path, metavar="FILE", help="nextpnr's database, if it cannot find it")
+    add("--seed", type=_seed, default=1, help="of the first placement (default: %(default)s)")
+    add(
+        "--tries",
+        type=options.positive,
+        default=TRIES,
+        metavar="N",
+        help="give up when this many seeds have not routed or met timing (default: %(default)s)",
+    )
+    add_chipdb(parser)
+    add("--force", action="store_true", help="overwrite files in DIR that are yours or edited")
     then = parser.add_mutually_exclusive_group().add_argument
     then("--program", action="store_true", help="then load it into the FPGA with openFPGALoader")
     then("--sources-only", action="store_true", help="only write Verilog, XDC and a Vivado script")
@@ -59,27 +75,26 @@ examples:
 
 
 def run(args: Namespace) -> int:
-    from amaranth.hdl import UnusedElaboratable
+    from meds_hw.boards import flow, toolchain, vivado
+    from meds_hw.boards.folder import build_folder
+    from meds_hw.boards.top import Target
 
-    from meds_hw.boards import flow, toolchain
-
-    # A clock or a baud rate that is refused leaves the top half made.
-    warnings.simplefilter("ignore", UnusedElaboratable)
     board = BOARDS[args.board]
     core = args.core or board.core
-    clock_hz = board.oscillator_hz if args.clock_hz is None else args.clock_hz
-    target = flow.Target(board, PRESETS[core], clock_hz, args.baud)
-    directory = args.output or Path("build", args.board)
+    clock_hz = default_clock_hz(args.board, core) if args.clock_hz is None else args.clock_hz
+    target = Target(board, PRESETS[core], clock_hz, args.baud)
+    folder = build_folder(args.output or Path("build", args.board), args.force)
     facts = {"board": args.board, "part": board.part, "core": core, "clock_mhz": clock_hz / 1e6}
     if args.sources_only:
-        files = [str(file) for file in flow.write_sources(target, directory)]
+        folder.check(vivado.FILES)
+        files = [str(file) for file in folder.write(vivado.sources(target))]
         emit(args, f"Wrote {', '.join(files)}", facts | {"files": files})
         return 0
 
     tools = toolchain.Toolchain.find(board, args.chipdb)
     if args.program:
         toolchain.find_loader()
-    routed = flow.build(target, tools, directory, args.seed)
+    routed = flow.build(target, tools, folder, range(args.seed, args.seed + args.tries))
     usage = zip(routed.area._fields, routed.area, board.device.capacity, strict=True)
     rows = [[name, f"{used:,g}", f"{has:,}", f"{used / has:.0%}"] for name, used, has in usage]
     lines = [
@@ -88,7 +103,7 @@ def run(args: Namespace) -> int:
         f" with {routed.hold_slack_ns:.3f} ns of hold slack.",
         f"Wrote {routed.bitstream}",
     ]
-    facts |= routed.area._asdict() | {"seed": args.seed, "bitstream": str(routed.bitstream)}
+    facts |= routed.area._asdict() | {"seed": routed.seed, "bitstream": str(routed.bitstream)}
     facts |= {"routed_mhz": round(routed.mhz, 2), "hold_slack_ns": routed.hold_slack_ns}
     emit(args, "\n".join(lines), facts)
     if args.program:

@@ -1,7 +1,8 @@
-"""A `Peripheral` as Verilog, with the port names that its bus's tools know."""
+"""Verilog that linters accept: of any design, and of a `Peripheral` with its bus's port names."""
 
 import re
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -56,18 +57,21 @@ class Pins:
             self.ports.append(Pin(_port_name(path, output), Value.cast(value), output))
 
     def convert(self, top: str) -> str:
-        """The modules below `top` are named by their place in it, like `top__ip__core`."""
-        ports = {pin.name: (pin.signal, None) for pin in self.ports}
-        text = to_rtlil(self._module, name=top, ports=ports)
-        text = re.sub(
-            r"^(module| *cell) (\\\S+)",
-            lambda match: f"{match[1]} {re.sub(r'[.$]', '__', match[2])}",
-            text,
-            flags=re.MULTILINE,
-        )
-        if top in ports:
-            raise ValueError(f"{top!r} cannot name the top module: it is one of its ports")
-        return _to_verilog(text, _SCRIPT)
+        return to_verilog(self._module, top, {pin.name: pin.signal for pin in self.ports})
+
+
+def to_verilog(design: Any, top: str, ports: Mapping[str, Value]) -> str:
+    """The modules below `top` are named by their place in it, like `top__ip__core`."""
+    text = to_rtlil(design, name=top, ports={name: (port, None) for name, port in ports.items()})
+    text = re.sub(
+        r"^(module| *cell) (\\\S+)",
+        lambda match: f"{match[1]} {re.sub(r'[.$]', '__', match[2])}",
+        text,
+        flags=re.MULTILINE,
+    )
+    if top in ports:
+        raise ValueError(f"{top!r} cannot name the top module: it is one of its ports")
+    return _run_yosys(text, _SCRIPT)
 
 
 def _port_name(path: tuple[str, ...], output: bool) -> str:
@@ -79,7 +83,7 @@ def _port_name(path: tuple[str, ...], output: bool) -> str:
     return "_".join(path)
 
 
-def _to_verilog(text: str, script: str) -> str:
+def _run_yosys(text: str, script: str) -> str:
     with TemporaryDirectory(prefix="meds-hw-") as scratch:
         directory = Path(scratch)
         (directory / "top.il").write_text(text, encoding="utf-8")
@@ -91,4 +95,4 @@ def _to_verilog(text: str, script: str) -> str:
 
 def is_keyword(name: str) -> bool:
     """Whether Verilog or SystemVerilog reserves an identifier, so that Yosys has to escape it."""
-    return f"\\{name} " in _to_verilog(f"module \\{name}\nend\n", "")
+    return f"\\{name} " in _run_yosys(f"module \\{name}\nend\n", "")

@@ -3,6 +3,7 @@ import pytest
 from meds_hw.boards.board import BOARDS
 from meds_hw.boards.toolchain import Toolchain
 from meds_hw.tools import ToolError
+from tests.boards.installs import install  # noqa: F401
 
 
 @pytest.fixture(scope="session")

@@ -7,11 +7,11 @@ from amaranth import ClockDomain, Module
 from amaranth.sim import Simulator
 
 from meds_hw.boards.area import Area
-from meds_hw.boards.board import BOARDS
+from meds_hw.boards.board import BOARDS, default_clock_hz
 from meds_hw.boards.clocking import RESET_CYCLES, PowerOnReset, choose_dividers
-from meds_hw.boards.flow import Target, synthesise_board
+from meds_hw.boards.flow import synthesise_board
 from meds_hw.boards.rules import violations
-from meds_hw.boards.top import constraints
+from meds_hw.boards.top import Target, constraints
 from meds_hw.config import PRESETS
 from meds_hw.framing import DEFAULT_BAUD
 
@@ -35,6 +35,18 @@ def test_pins_are_the_published_ones(name, part, balls):
     inverted = [] if name.startswith("arty") else ["button"]
     assert [port for port, pin in pins.items() if pin.inverted] == inverted
     assert "create_clock -period 10.000 [get_ports oscillator]" in constraints(BOARDS[name])
+
+
+def test_each_board_has_a_clock_that_it_can_make_for_each_core():
+    for name, board in BOARDS.items():
+        for core, config in PRESETS.items():
+            Target(board, config, default_clock_hz(name, core), DEFAULT_BAUD)
+
+
+@each_board
+def test_the_usual_baud_rates_are_taken(board):
+    for baud in (9600, 115_200, 460_800, 921_600, 1_000_000, 1_500_000, 3_000_000):
+        assert Target(board, PRESETS[board.core], 100_000_000, baud).baud == baud
 
 
 @each_board

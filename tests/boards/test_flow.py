@@ -1,17 +1,24 @@
 """The real tools. These tests skip where openXC7 is not installed."""
 
+import json
+
 import pytest
 from amaranth import Cat, ClockDomain, Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.boards.bels import from_openxc7
 from meds_hw.boards.clocking import Clocking
-from meds_hw.boards.flow import Target, build, implement
+from meds_hw.boards.flow import build, implement
 from meds_hw.boards.signoff import TimingFailure
 from meds_hw.boards.synthesis import synthesise
+from meds_hw.boards.top import Target
+from meds_hw.boards.trial import trial_netlist
 from meds_hw.config import PRESETS
 from meds_hw.framing import DEFAULT_BAUD
+from meds_hw.outputs import OutputFolder
 from meds_hw.sim import Design
+from tests.boards.openxc7 import by_site, sites_of
 from tests.boards.sampler import Sampler
 
 pytestmark = pytest.mark.slow
@@ -43,11 +50,11 @@ class SmallTop(wiring.Component):
 
 def small_build(tools, directory, clock_hz, adders=1):
     netlist = synthesise(Design.from_component(SmallTop(clock_hz, adders)), pads=True)
-    return implement(netlist, clock_hz, tools, directory, seed=1)
+    return implement(netlist, clock_hz, tools, OutputFolder(directory), [1])
 
 
 def test_a_slow_design_fails_and_then_builds_with_a_slower_clock(openxc7, tmp_path):
-    (tmp_path / "top.bit").write_text("from an earlier build")
+    OutputFolder(tmp_path).write({"top.bit": "from an earlier build"})
     with pytest.raises(TimingFailure, match=r"setup timing fails.*--clock-mhz"):
         small_build(openxc7, tmp_path, 100_000_000, adders=5)
     assert not (tmp_path / "top.bit").exists()
@@ -57,8 +64,21 @@ def test_a_slow_design_fails_and_then_builds_with_a_slower_clock(openxc7, tmp_pa
     assert SYNC_WORD in routed.bitstream.read_bytes()
 
 
+def test_the_trial_uses_both_halves_of_a_ram_tile_and_openxc7_s_names_translate(openxc7, tmp_path):
+    netlist = trial_netlist(openxc7.board, 100_000_000)
+    routed = implement(netlist, 100_000_000, openxc7, OutputFolder(tmp_path), [1])
+    assert SYNC_WORD in routed.bitstream.read_bytes() and routed.area.dsp == 1
+    assert all(f"/RAMB18_X0Y{half}." in (tmp_path / "top.sites").read_text() for half in (0, 1))
+
+    original, renamed = (json.loads((tmp_path / "routed.json").read_text()) for _ in range(2))
+    by_site(renamed["modules"]["top"], sites_of(openxc7.tilegrid))
+    text = json.dumps(renamed, indent=2)
+    assert "SITEWIRE/SLICE_X" in text and '"NEXTPNR_BEL": "IOB_X' in text
+    assert json.loads(from_openxc7(text, openxc7.tilegrid)) == original
+
+
 def test_fast_meets_the_arty_s_clock(openxc7, tmp_path):
     target = Target(openxc7.board, PRESETS["fast"], 100_000_000, DEFAULT_BAUD)
-    routed = build(target, openxc7, tmp_path, seed=1)
+    routed = build(target, openxc7, OutputFolder(tmp_path), range(1, 5))
     assert routed.mhz >= 100 and routed.hold_slack_ns >= 0
     assert SYNC_WORD in routed.bitstream.read_bytes()

@@ -1,100 +1,27 @@
-"""synth, build and explore."""
+"""synth and explore."""
 
 import csv
 import json
 import os
-import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
-from meds_hw.boards import flow
 from meds_hw.boards.area import Area
 from meds_hw.boards.explore import sweep
 from meds_hw.boards.explore.blocks import BLOCKS, compare_block
-from meds_hw.boards.toolchain import DATABASE_VARIABLE
 from meds_hw.cli import main
 from meds_hw.figures import PUBLISHED_BLOCKS
 from meds_hw.outputs.folder import RECORD
 
 pytestmark = pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
 
-NEXTPNR = "echo --device --pre-place"
-OPENXC7 = {"nextpnr-xilinx": NEXTPNR, "fasm2frames": "", "xc7frames2bit": ""}
-
 
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     return lambda line: (main(line.split()), *capsys.readouterr())
-
-
-@pytest.fixture
-def install(tmp_path, monkeypatch):
-    """A function that makes shell scripts the only tools on the path."""
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    monkeypatch.delenv(DATABASE_VARIABLE, raising=False)
-    (tmp_path / "bin").mkdir()
-
-    def install(tools, database=True):
-        for name, script in tools.items():
-            (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
-            (tmp_path / "bin" / name).chmod(0o755)
-        root = tmp_path / "share/nextpnr/external/prjxray-db/artix7"
-        for file in ("xc7a100t/tilegrid.json", "xc7a100tcsg324-1/part.yaml") if database else ():
-            (root / file).parent.mkdir(parents=True)
-            (root / file).touch()
-
-    return install
-
-
-needs_sh = pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins are shell scripts")
-
-
-@needs_sh
-@pytest.mark.parametrize(
-    ("tools", "database", "message"),
-    [
-        ({}, True, "nextpnr-xilinx is not on the PATH. Install openXC7"),
-        ({"nextpnr-himbaechel": NEXTPNR}, True, "fasm2frames is not on the PATH"),
-        (OPENXC7 | {"nextpnr-xilinx": "echo --chipdb"}, True, "older than"),
-        (OPENXC7 | {"nextpnr-xilinx": "echo --device"}, True, "no way to pin"),
-        (OPENXC7 | {"nextpnr-xilinx": f"{NEXTPNR}; [ $1 = --help ]"}, True, "with --chipdb"),
-        (OPENXC7, False, f"Set {DATABASE_VARIABLE}"),
-        (OPENXC7, True, "openFPGALoader is not on the PATH"),
-    ],
-)
-def test_a_missing_tool_is_named_before_any_work(run, install, tools, database, message):
-    install(tools, database)
-    status, _, err = run("build --board arty-a7-100 --program")
-    assert status == 2 and message in err
-    assert not Path("build").exists()
-
-
-@needs_sh
-def test_program_loads_the_bitstream_that_was_built(run, install, monkeypatch):
-    install(OPENXC7 | {"openFPGALoader": 'echo "$@" > loaded'})
-    routed = flow.Routed(Area(1, 2, 3, 4), 104.2, 0.1, Path("top.bit"))
-    monkeypatch.setattr(flow, "build", lambda *_: routed)
-    status, out, _ = run("build --board Arty-A7-100 --program")
-    assert status == 0 and "allows 104.2 MHz" in out
-    assert Path("loaded").read_text().split() == ["-b", "arty_a7_100t", str(Path.cwd() / "top.bit")]
-
-
-@pytest.mark.parametrize("option", ["--clock-mhz 97.3", "--clock-mhz -5", "--baud 90000000"])
-def test_impossible_rates_are_refused(run, option):
-    status, _, err = run(f"build --board arty-a7-35 --sources-only {option}")
-    assert status == 2 and "error" in err and "Traceback" not in err
-    assert not Path("build").exists()
-
-
-@pytest.mark.slow
-def test_sources_for_vivado(run):
-    status, out, _ = run("build --board arty-a7-35 --sources-only --clock-mhz 80 --json")
-    verilog, xdc, script = (Path(name).read_text() for name in json.loads(out)["files"])
-    assert status == 0 and "MMCME2_ADV" in verilog and "synthesised_core" not in verilog
-    assert "PACKAGE_PIN E3" in xdc and "-part xc7a35tcsg324-1" in script
 
 
 @pytest.mark.slow

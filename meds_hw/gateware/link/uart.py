@@ -14,7 +14,8 @@ MIN_BIT_CYCLES = 4
 CHARACTER_BITS = 10
 
 
-def _bit_cycles(clock_hz: int, baud: int) -> Fraction:
+def bit_cycles(clock_hz: int, baud: int) -> Fraction:
+    """How many cycles a bit lasts. Raises `ValueError` if that is too few."""
     if not 0 < baud * MIN_BIT_CYCLES <= clock_hz:
         raise ValueError(
             f"with a clock of {clock_hz} Hz, the baud rate must be from 1 to"
@@ -44,7 +45,7 @@ class UartReceiver(wiring.Component):
     o: Any
 
     def __init__(self, clock_hz: int, baud: int) -> None:
-        self._cycles = _bit_cycles(clock_hz, baud)
+        self._cycles = bit_cycles(clock_hz, baud)
         super().__init__({"rx": In(1, init=1), "o": Out(stream.Signature(8))})
 
     def elaborate(self, platform: Any) -> Module:
@@ -78,7 +79,7 @@ class UartTransmitter(wiring.Component):
     tx: Signal
 
     def __init__(self, clock_hz: int, baud: int) -> None:
-        self._cycles = _bit_cycles(clock_hz, baud)
+        self._cycles = bit_cycles(clock_hz, baud)
         super().__init__({"i": In(stream.Signature(8)), "tx": Out(1, init=1)})
 
     def elaborate(self, platform: Any) -> Module:

@@ -1,0 +1,255 @@
+"""build and doctor, with stand-ins for the tools, for synthesis and for the timing analysis."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from serial.tools.list_ports_common import ListPortInfo
+
+from meds_hw.boards import flow, trial
+from meds_hw.boards.board import BOARDS, DEFAULT_CLOCK_MHZ
+from meds_hw.boards.signoff import TimingFailure
+from meds_hw.boards.toolchain import DATABASE_VARIABLE
+from meds_hw.boards.top import constraints
+from meds_hw.boards.watchdog import Progress
+from meds_hw.cli import main
+from tests.boards.installs import ASSEMBLERS, BITSTREAM, small_netlist
+
+BUILD = "build --board arty-a7-100 -o out"
+LOADER = {"openFPGALoader": 'echo "$@" > loaded'}
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    return lambda line: (main(line.split()), *capsys.readouterr())
+
+
+@pytest.fixture
+def small(monkeypatch):
+    """A netlist of four cells for any design, whose timing is what the stand-in nextpnr says."""
+
+    def sign_off(netlist, clock_hz, directory):
+        if json.loads((directory / "report.json").read_text())["behaviour"] == "slow":
+            raise TimingFailure("setup timing fails")
+        return 104.2, 0.1
+
+    monkeypatch.setattr(flow, "synthesise_board", lambda target: small_netlist())
+    monkeypatch.setattr(trial, "trial_netlist", lambda *_: small_netlist())
+    monkeypatch.setattr(flow, "check_rules", lambda netlist: None)
+    monkeypatch.setattr(flow, "anchors", lambda *_: {})
+    monkeypatch.setattr(flow, "sign_off", sign_off)
+
+
+def bitstreams():
+    """The files here that hold a bitstream, or the start of one, under any name."""
+    return [path for path in Path("out").iterdir() if path.read_bytes().startswith(b"header")]
+
+
+def test_a_missing_tool_is_named_before_any_work(run, install, monkeypatch):
+    def complaint():
+        status, _, err = run(f"{BUILD} --program")
+        assert status == 2 and not Path("out").exists()
+        return err
+
+    assert "nextpnr-xilinx is not on the PATH. Install openXC7" in complaint()
+    tools = install(tools={})
+    assert "fasm2frames is not on the PATH" in complaint()
+    for name, text in ASSEMBLERS.items():
+        tools.script(name, text)
+    assert "openFPGALoader is not on the PATH" in complaint()
+    monkeypatch.setenv(DATABASE_VARIABLE, "elsewhere")
+    assert f"tilegrid.json is missing. Set {DATABASE_VARIABLE}" in complaint()
+
+
+def test_program_loads_the_bitstream_that_was_built(run, install, small):
+    install(tools=ASSEMBLERS | LOADER)
+    status, out, _ = run("build --board Arty-A7-100 --program")
+    bitstream = Path("build/arty-a7-100/top.bit").absolute()
+    assert status == 0 and "104.2 MHz" in out and bitstream.read_bytes() == BITSTREAM
+    assert Path("loaded").read_text() == f"-b arty_a7_100t {bitstream}\n"
+
+
+def test_the_next_seed_follows_one_that_stalls_crashes_or_is_too_slow(run, install, small):
+    tools = install(seeds={5: "router spins", 6: "slow", 7: "crashes"})
+    status, out, err = run(f"{BUILD} --seed 5 --json")
+    assert (status, json.loads(out)["seed"]) == (0, 8)
+    assert [each["seed"] for each in tools.runs] == [5, 6, 7, 8]
+    assert "Seed 6 gave no bitstream, so the next is tried: setup timing fails" in err
+
+
+def test_the_seeds_have_a_limit_and_no_bitstream_outlasts_their_failure(run, install, small):
+    tools = install(tools=ASSEMBLERS | LOADER, seeds={2: "slow", 3: "slow"})
+    assert run(BUILD)[0] == 0 and bitstreams() == [Path("out/top.bit")]
+    status, _, err = run(f"{BUILD} --seed 2 --tries 2 --program")
+    assert status == 2 and "To go on, add --seed 4" in err
+    assert len(tools.runs) == 3 and bitstreams() == [] and not Path("loaded").exists()
+
+
+@pytest.mark.parametrize(
+    "script",
+    ["printf 'header e\\0\\0\\0\\0da' > $8", "printf header > $8; exit 1", "true"],
+    ids=["full disk", "crash", "nothing"],
+)
+def test_a_bitstream_that_was_cut_short_is_not_kept(run, install, small, script):
+    tools = install()
+    assert run(BUILD)[0] == 0
+    tools.script("xc7frames2bit", script)
+    status, _, err = run(BUILD)
+    assert status == 2 and "xc7frames2bit" in err and bitstreams() == []
+
+
+@pytest.mark.parametrize(("owner", "step"), [(flow, "synthesise_board"), (Progress, "read")])
+def test_the_old_bitstream_is_gone_before_any_slow_step(run, install, small, owner, step):
+    """So it is gone even if the process is killed there. Ctrl-C also ends nextpnr."""
+    tools = install(seeds={2: "placer hangs"})
+    assert run(BUILD)[0] == 0
+    seen = []
+
+    def interrupt(*_):
+        seen.append(bitstreams())
+        raise KeyboardInterrupt
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(owner, step, interrupt)
+        assert run(f"{BUILD} --seed 2")[0] == 130
+    assert seen == [[]]
+    with pytest.raises(ProcessLookupError):
+        os.kill(tools.runs[-1]["pid"], 0)
+    assert run(BUILD)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("--clock-mhz 97.3", "whole dividers cannot make"),
+        ("--clock-mhz -5", "from 10 to 150 MHz"),
+        ("--baud 1", "no host can use 1 baud"),
+        ("--baud 9599", "from 9600 to 12000000"),
+        ("--baud 20000000", "from 9600 to 12000000"),
+        ("--baud 9000000", "try --baud 8000000"),
+        ("--baud 4000000 --board nexys-video", "from 9600 to 3000000"),
+        ("--baud 3000000 --clock-mhz 10", "to 2500000"),
+    ],
+)
+@pytest.mark.parametrize("mode", ["", "--sources-only"])
+def test_impossible_rates_are_refused_before_anything_is_touched(run, option, message, mode):
+    status, _, err = run(f"{BUILD} {mode} {option}")
+    assert status == 2 and message in err and not Path("out").exists()
+
+
+def test_the_clock_is_the_table_s_unless_one_is_given(run, install, small, monkeypatch):
+    install()
+    monkeypatch.setitem(DEFAULT_CLOCK_MHZ["arty-a7-100"], "compact", 62.5)
+    assert json.loads(run(f"{BUILD} --core compact --json")[1])["clock_mhz"] == 62.5
+    assert json.loads(run(f"{BUILD} --core compact --clock-mhz 50 --json")[1])["clock_mhz"] == 50
+
+
+@pytest.mark.parametrize(
+    ("mode", "name"),
+    [
+        ("--sources-only", "top.v"),
+        ("--sources-only", "build.tcl"),
+        ("", "top.xdc"),
+        ("", "top.bit"),
+    ],
+)
+def test_the_user_s_files_are_kept(run, install, small, monkeypatch, mode, name):
+    install()
+    monkeypatch.setattr("meds_hw.boards.vivado.to_verilog", lambda *_: "")
+    monkeypatch.setattr("meds_hw.boards.top.Top", lambda *_, **__: None)
+    Path("out").mkdir()
+    Path("out", name).write_text("mine")
+    status, _, err = run(f"{BUILD} {mode}")
+    assert status == 2 and f"{name} is yours" in err
+    assert {path.name: path.read_text() for path in Path("out").iterdir()} == {name: "mine"}
+    for again in (f"{mode} --force", "--sources-only --board nexys-video", ""):
+        assert run(f"{BUILD} {again}")[0] == 0
+
+
+def test_a_folder_from_version_0_1_0_can_be_built_in_again(run, install, small):
+    install()
+    Path("out").mkdir()
+    for name in ("top.sites", "top.bit", "top.json", "nextpnr.log"):
+        Path("out", name).write_text("old")
+    Path("out/top.xdc").write_text(constraints(BOARDS["arty-a7-100"]).replace("D9", "C2"))
+    assert run(BUILD)[0] == 0 and Path("out/top.bit").read_bytes() == BITSTREAM
+
+
+_PRIMITIVES = """
+module BUFG(input I, output O); assign O = I; endmodule
+module MMCME2_ADV #(parameter CLKFBOUT_MULT_F = 0.0, CLKIN1_PERIOD = 0.0, CLKOUT1_DIVIDE = 0,
+    COMPENSATION = "", DIVCLK_DIVIDE = 0)
+  (input CLKFBIN, CLKIN1, CLKINSEL, PWRDWN, RST, output CLKFBOUT, CLKOUT1, LOCKED);
+endmodule
+"""
+
+
+@pytest.mark.slow
+def test_sources_for_vivado(run):
+    status, out, _ = run("build --board arty-a7-35 --sources-only --clock-mhz 80 --json")
+    files = json.loads(out)["files"]
+    verilog, xdc, script = (Path(name).read_text() for name in files)
+    assert status == 0 and "MMCME2_ADV" in verilog and "synthesised_core" not in verilog
+    assert verilog.count('(* ASYNC_REG = "TRUE" *)') == 3 + 2
+    assert all(f"(* {hint} " in verilog for hint in ("keep_hierarchy", "ram_style"))
+    assert "PACKAGE_PIN E3" in xdc and "-part xc7a35tcsg324-1" in script
+    assert xdc.count("set_false_path -from") == 2 and xdc.count("set_false_path -to") == 5
+
+    verilator = shutil.which("verilator") or pytest.skip("verilator is not installed")
+    Path("primitives.v").write_text(_PRIMITIVES)
+    lint = [verilator, "--lint-only", "--top-module", "top", files[0], "primitives.v"]
+    result = subprocess.run(lint, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.fixture
+def plug_in(monkeypatch, tmp_path):
+    """A function that lists files as serial ports, with a product's number from FTDI or none."""
+    ports = []
+    monkeypatch.setattr("serial.tools.list_ports.comports", lambda: ports)
+
+    def plug_in(name, product=None):
+        (tmp_path / name).touch()
+        ports.append(port := ListPortInfo(name))
+        port.vid, port.pid = product and 0x0403, product
+
+    return plug_in
+
+
+def states(out):
+    return {each["check"]: each["state"] for each in json.loads(out)["checks"]}
+
+
+def test_doctor_on_a_bare_machine_names_all_that_is_missing(run, install, plug_in):
+    plug_in("ttyS0")
+    status, out, _ = run("doctor")
+    assert status == 2 and "Put right what failed (nextpnr, loader, serial port)" in out
+    assert all(hint in out for hint in ("Install openXC7", "openfpgaloader", "ports here: ttyS0"))
+
+
+def test_doctor_builds_its_trial_and_names_the_uart(run, install, small, plug_in):
+    tools = install(tools=ASSEMBLERS | LOADER)
+    for name, product in {"ttyUSB10": 0x6010, "ttyUSB9": 0x6010, "ttyUSB11": 0x6001}.items():
+        plug_in(name, product)
+    status, out, _ = run("doctor --json")
+    assert status == 0 and set(states(out).values()) == {"ok"} and len(tools.runs) == 1
+    assert json.loads(out)["next"] == [
+        "meds-hw build --board arty-a7-100 --program",
+        "meds-hw kat --port ttyUSB10",
+    ]
+    assert not Path("loaded").exists() and not Path("build").exists()
+
+
+def test_doctor_finds_a_tool_that_is_there_but_broken(run, install, small, plug_in, monkeypatch):
+    install(tools=ASSEMBLERS | LOADER | {"fasm2frames": "echo No module named fasm; exit 1"})
+    plug_in("ttyUSB1", 0x6010)
+    access = os.access  # The refusal is staged, because file modes do not stop root.
+    monkeypatch.setattr(os, "access", lambda path, mode: path != "ttyUSB1" and access(path, mode))
+    status, out, _ = run("doctor --json")
+    failed = [check for check, state in states(out).items() if state == "failed"]
+    assert (status, failed) == (2, ["trial build", "serial port"])
+    assert "No module named fasm" in out and "dialout" in out
