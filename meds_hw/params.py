@@ -1,5 +1,6 @@
 """MEDS parameter sets and the sizes that follow from them. Sizes are in bytes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isqrt
 
@@ -107,15 +108,16 @@ STANDARD_SETS = (MEDS_9923, MEDS_13220, MEDS_41711, MEDS_55604, MEDS_134180, MED
 KNOWN_SETS = (*STANDARD_SETS, TOY)
 
 
-def set_named(name: str) -> ParameterSet:
+def set_named(name: str, custom: Sequence[ParameterSet] = ()) -> ParameterSet:
     """Find a set by its name, in any letter case and with or without `MEDS` and its hyphen."""
 
     def key(text: str) -> str:
         return text.strip().lower().removeprefix("meds").lstrip("-_ ")
 
     # "Unified MEDS Accelerator" calls MEDS-55604 by the name MEDS-69497.
-    sets = {key(known.name): known for known in KNOWN_SETS} | {"69497": MEDS_55604}
+    choices = dict.fromkeys((*KNOWN_SETS, *custom))
+    sets = {"69497": MEDS_55604} | {key(known.name): known for known in choices}
     if key(name) not in sets:
-        names = ", ".join(known.name for known in KNOWN_SETS)
+        names = ", ".join(known.name for known in choices)
         raise ValueError(f"no parameter set is called {name!r}; choose from {names}")
     return sets[key(name)]

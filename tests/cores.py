@@ -6,10 +6,20 @@ from functools import cached_property
 
 from meds_hw import model
 from meds_hw.config import ALL_OPERATIONS, CoreConfig
-from meds_hw.host.packets import encode_command, split_signature
+from meds_hw.host.packets import encode_command, parse_word, split_signature
 from meds_hw.model.sampling import xof
 from meds_hw.params import TOY, ParameterSet
-from meds_hw.protocol import COMMANDS, Feature, Field, Key, Opcode
+from meds_hw.protocol import (
+    COMMANDS,
+    HEADER,
+    INFO_WORD,
+    Feature,
+    Field,
+    Key,
+    Opcode,
+    Status,
+    to_word,
+)
 
 # With such primes, redraws, restarts, retries and zero pivots happen all the time.
 TINY = ParameterSet("tiny", q=13, n=4, s=3, t=21, w=5, tree_seed_bytes=8, digest_bytes=24)
@@ -24,6 +34,41 @@ SMALL = CoreConfig(SMALL_SETS, ALL_OPERATIONS | Feature.ENTROPY)
 def derived_delta(secret_key, fresh, counter):
     """The δ that the core derives when the caller does not give one."""
     return xof(secret_key[:32] + fresh + counter.to_bytes(8, "little"), 32)[0]
+
+
+def flipped(data, bit):
+    """`data` with one bit changed. Bits count as Python's indices do."""
+    changed = bytearray(data)
+    changed[bit // 8] ^= 1 << bit % 8
+    return bytes(changed)
+
+
+class Unchecking:
+    """Shows a simulated core as one without `checks_keys`, and with `features` at most.
+
+    Such a core would load any key, so a damaged one that reaches it fails the test.
+    """
+
+    def __init__(self, core, features=ALL_OPERATIONS):
+        self._core, self._features = core, features
+
+    def __getattr__(self, name):
+        return getattr(self._core, name)
+
+    def exchange(self, command):
+        packet = b"".join(command)
+        header = parse_word(HEADER, packet[:8])
+        if header["transient"]:
+            return Status.BAD_COMMAND.to_bytes(8, "little")
+        if COMMANDS[header["opcode"]].features not in self._features:
+            return Status.UNSUPPORTED_OPERATION.to_bytes(8, "little")
+        response = self._core.exchange([packet])
+        assert response[-8] != Status.BAD_KEY
+        if header["opcode"] != Opcode.INFO:
+            return response
+        about = parse_word(INFO_WORD, response[:4])
+        about["features"] &= self._features
+        return to_word(INFO_WORD, **about).to_bytes(8, "little") + response[8:]
 
 
 @dataclass
@@ -43,7 +88,7 @@ class Example:
     def signature(self):
         return model.sign(self.params, self.secret_key, self.message, self.delta)
 
-    def command(self, opcode, raw_seed=False):
+    def command(self, opcode, **flags):
         """A well-formed command with these inputs."""
         fields = {
             Field.SEED: self.key_seed if opcode is Opcode.KEYGEN else self.delta,
@@ -51,7 +96,7 @@ class Example:
             Field.SECRET_KEY: self.secret_key,
             **split_signature(self.params, self.signature),
         }
-        chunks = encode_command(opcode, self.params, fields, self.message, raw_seed=raw_seed)
+        chunks = encode_command(opcode, self.params, fields, self.message, **flags)
         return b"".join(chunks)
 
     def prepare(self, device, opcode):

@@ -76,6 +76,10 @@ def features():
     return ", ".join(f"{feature.value} {feature.name.lower()}" for feature in Feature)
 
 
+def residents():
+    return ", ".join(f"{kind.value} {kind.name.lower()}" for kind in protocol.Resident)
+
+
 def greeting():
     return ", ".join(f"{bits} `{name}`" for name, bits in bit_ranges(framing.GREETING))
 
@@ -95,7 +99,7 @@ def example():
     return "\n".join(f"{name}  {line.hex(' ')}" for name, line in lines.items())
 
 
-GENERATED = [words, commands, keys, sizes, statuses, features, greeting, example]
+GENERATED = [words, commands, keys, sizes, statuses, features, residents, greeting, example]
 
 
 @pytest.mark.parametrize("part", GENERATED)

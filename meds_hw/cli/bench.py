@@ -9,6 +9,7 @@ Measure cycles from a command's first word to its response's last, key loading
 included, with a 33-byte message. The seeds are fixed, so a run repeats exactly.
 
   keygen, sign, verify   the mean over the seeds
+  check                  checking a secret key, which `sign` does not count
   precomputed            answering a message whose rounds were run ahead
   wipe                   clearing the whole core
   message                cycles for each 136-byte block of a long message

@@ -18,6 +18,7 @@ from meds_hw.sim import Simulator
 _PIPELINED = ("keygen", "sign", "verify")
 _OF_THE_CORE = ("wipe", "message")
 """These hardly depend on the set, so they get one row."""
+_LABELS = {"check": "key check", "message": "message block"}
 
 
 class _Sample(NamedTuple):
@@ -109,7 +110,7 @@ def _text(rows: list[_Row]) -> str:
     lines = [
         [
             row.set or "any",
-            "message block" if row.operation == "message" else row.operation,
+            _LABELS.get(row.operation, row.operation),
             cell(row.cycles),
             cell(row.target),
             {True: "met", False: "MISSED", None: ""}[row.met],

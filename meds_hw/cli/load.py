@@ -21,7 +21,8 @@ def add_parser(subparsers: options.Subparsers) -> None:
         help="leave a key on a board, to use many times",
         description="Make a key resident, for the --resident option of sign, verify and open.\n"
         "It stays until a wipe, a reset or a command that brings or generates another\n"
-        "key. No command reads it back, but anyone who can reach the port can use it.",
+        "key. No command reads it back, but anyone who can reach the port can use it.\n"
+        "A damaged secret key is refused.",
         epilog=EPILOG,
     )
     key = parser.add_mutually_exclusive_group(required=True)
@@ -36,7 +37,12 @@ def run(args: Namespace) -> int:
     kind = Field.SECRET_KEY if secret else Field.PUBLIC_KEY
     with Files() as files:
         _, key = files.read_key(args.secret_key if secret else args.public_key, kind)
+    text, facts = f"loaded the {kind.value}", dict[str, object](key=kind.value)
     with open_device(args) as device:
-        result = device.load_secret_key(key) if secret else device.load_public_key(key)
-    emit_result(args, device, result, f"loaded the {kind.value}", {"key": kind.value})
+        if secret:
+            result = device.load_secret_key(key)
+            text, facts["check_cycles"] = f"checked and {text}", result.check_cycles
+        else:
+            result = device.load_public_key(key)
+    emit_result(args, device, result, text, facts)
     return 0

@@ -1,6 +1,7 @@
 """`meds-hw sign`: a detached signature, or one of NIST's signed messages."""
 
 from argparse import Namespace
+from dataclasses import replace
 
 from meds_hw.cli import options
 from meds_hw.cli.connect import chosen_key, working_on
@@ -23,7 +24,8 @@ def add_parser(subparsers: options.Subparsers) -> None:
         "sign",
         help="sign a file",
         description="Sign a file of any length. The signature is raw MEDS bytes, and differs each\n"
-        "time, because its seed δ is drawn afresh. `-` is standard input or output.",
+        "time, because its seed δ is drawn afresh. A damaged secret key is refused.\n"
+        "`-` is standard input or output.",
         epilog=EPILOG,
     )
     parser.add_argument("message", metavar="MESSAGE", help="the file to sign")
@@ -54,14 +56,10 @@ def _sign(
             return device.sign_resident(params, message)
         return device.sign(key, message, insecure_seed=args.insecure_seed)
 
-    if key is not None:
-        device.load_secret_key(key)
-    try:
-        device.precompute(params)
-        return device.sign_precomputed(params, message)
-    finally:
-        if key is not None:
-            device.wipe()  # As without --precompute, a key from a file does not stay in the core.
+    # A key from a file goes when this host does, however that happens.
+    check_cycles = 0 if key is None else device.load_secret_key(key, transient=True).check_cycles
+    device.precompute(params)
+    return replace(device.sign_precomputed(params, message), check_cycles=check_cycles)
 
 
 def run(args: Namespace) -> int:
@@ -83,6 +81,9 @@ def run(args: Namespace) -> int:
         output.write(signed.signature, at=0)
         files.commit()
 
-    text, facts = f"wrote the {what} to {output.name}", {"output": args.output}
+    text = f"wrote the {what} to {output.name}"
+    if signed.check_cycles:
+        text = f"checked the key in {signed.check_cycles:,} cycles, then {text}"
+    facts = {"check_cycles": signed.check_cycles, "output": args.output}
     emit_result(args, device, signed, text, facts, aside=files.uses_stdout)
     return 0

@@ -37,11 +37,12 @@ def whole_operations(device: Device, params: ParameterSet, index: int) -> Measur
 
 
 def precomputed_signing(device: Device, params: ParameterSet, index: int) -> Measurements:
-    """Answer a message whose rounds were run ahead, then wipe the key."""
+    """Check and load a key, answer a message whose rounds were run ahead, then wipe the key."""
     key_seed, seed, message = _inputs(index)
     secret_key = device.keygen(params, insecure_seed=key_seed).secret_key
     device.wipe()  # δ depends on a counter, which this restarts.
-    device.load_secret_key(secret_key)
+    loaded = device.load_secret_key(secret_key, transient=device.info().checks_keys)
+    yield "check", loaded.check_cycles
     device.precompute(params, insecure_seed=seed)
     yield "precomputed", device.sign_precomputed(params, message).cycles
     yield "wipe", device.wipe()

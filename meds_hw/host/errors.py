@@ -43,6 +43,10 @@ class KeySealedError(StatusError):
     """The command would destroy the resident sealed key."""
 
 
+class BadKeyError(StatusError):
+    """The secret key does not match its own seed, and a signature with it would leak the key."""
+
+
 STATUS_ERRORS: dict[Status, type[StatusError]] = {
     Status.UNSUPPORTED_OPERATION: UnsupportedError,
     Status.UNSUPPORTED_SET: UnsupportedError,
@@ -50,4 +54,5 @@ STATUS_ERRORS: dict[Status, type[StatusError]] = {
     Status.WRONG_SET: NoKeyError,
     Status.NO_PRECOMPUTATION: NoPrecomputationError,
     Status.KEY_SEALED: KeySealedError,
+    Status.BAD_KEY: BadKeyError,
 }

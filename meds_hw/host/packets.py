@@ -1,15 +1,16 @@
 """Commands to bytes and bytes to responses, by the tables of `meds_hw.protocol`."""
 
 import errno
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Protocol
 
 from meds_hw import protocol
 from meds_hw.host.errors import ProtocolError
+from meds_hw.host.results import Info, unknown_set
 from meds_hw.params import ParameterSet
-from meds_hw.protocol import COMMANDS, WORD_BYTES, Field, Opcode, Status
+from meds_hw.protocol import COMMANDS, WORD_BYTES, Feature, Field, Opcode, Resident, Status
 
 CHUNK_BYTES = 1 << 16
 
@@ -75,11 +76,14 @@ def encode_command(
     message: Message = b"",
     *,
     raw_seed: bool = False,
+    transient: bool = False,
 ) -> Iterator[bytes]:
     """The command's packet in chunks. Fields are checked at once; the message is read lazily."""
     takes = COMMANDS[opcode].takes
     set_id = params.public_key_bytes if params else 0
-    packet = _word(protocol.HEADER, opcode=opcode, raw_seed=raw_seed, set=set_id)
+    packet = _word(
+        protocol.HEADER, opcode=opcode, raw_seed=raw_seed, transient=transient, set=set_id
+    )
     for field in takes:
         if field is not Field.MESSAGE:
             if params is None or fields is None:
@@ -114,6 +118,39 @@ def decode_response(opcode: Opcode, params: ParameterSet | None, packet: bytes) 
     if offset != len(body):
         raise malformed(f"has {len(body)} bytes before its status, not {offset}")
     return Response(status, word["cycles"], fields)
+
+
+def decode_info(data: bytes, sets: Sequence[ParameterSet]) -> Info:
+    """INFO's field, for a host that knows `sets`."""
+    head = parse_word(protocol.INFO_WORD, data[:WORD_BYTES])
+    if head["version"] != protocol.VERSION:
+        raise ProtocolError(
+            f"the core speaks protocol version {head['version']} and this host speaks"
+            f" {protocol.VERSION}; build the bitstream again"
+        )
+    sizes = [
+        int.from_bytes(data[at : at + WORD_BYTES], "little")
+        for at in range(WORD_BYTES, len(data), WORD_BYTES)
+    ]
+    if len(sizes) != head["sets"]:
+        raise ProtocolError(f"the core announces {head['sets']} sets and lists {len(sizes)}")
+    if head["resident"] not in list(Resident) or head["resident_set"] >= len(sizes):
+        raise ProtocolError("the core announces a resident key of no known kind or set")
+
+    known = {params.public_key_bytes: params for params in sets}
+    names = [known[size].name if size in known else unknown_set(size) for size in sizes]
+    resident = Resident(head["resident"])
+    has_key = resident not in (Resident.UNKNOWN, Resident.NONE)
+    return Info(
+        head["version"],
+        Feature(head["features"]),
+        head["parallelism"],
+        sets=tuple(known[size] for size in sizes if size in known),
+        unknown_sets=tuple(size for size in sizes if size not in known),
+        checks_keys=bool(head["checks_keys"]),
+        resident=resident,
+        resident_set=names[head["resident_set"]] if has_key else None,
+    )
 
 
 def split_signature(params: ParameterSet, signature: bytes) -> dict[Field, bytes]:

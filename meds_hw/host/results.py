@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from meds_hw.params import ParameterSet
-from meds_hw.protocol import Feature
+from meds_hw.protocol import Feature, Resident
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,16 @@ class KeyPair(Result):
 
 
 @dataclass(frozen=True)
+class LoadedKey(Result):
+    check_cycles: int
+    """What checking the key took. Where loading is itself the check, this equals `cycles`."""
+
+
+@dataclass(frozen=True)
 class Signed(Result):
     signature: bytes = field(repr=False)
+    check_cycles: int = 0
+    """What checking the key took beforehand, on top of `cycles`."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +56,17 @@ class Info:
     unknown_sets: tuple[int, ...]
     """The public key lengths of the core's sets that the `Device` was not told about."""
 
+    checks_keys: bool
+    """Whether the core checks a secret key as it loads it, and can hold a transient one."""
+    resident: Resident
+    resident_set: str | None
+    """The name of the resident key's set, which is one of `set_names`."""
+
     @property
     def set_names(self) -> list[str]:
-        unknown = [f"a custom set with a {size}-byte public key" for size in self.unknown_sets]
-        return [params.name for params in self.sets] + unknown
+        return [params.name for params in self.sets] + list(map(unknown_set, self.unknown_sets))
+
+
+def unknown_set(public_key_bytes: int) -> str:
+    """What to call a set of which the host knows only this."""
+    return f"a custom set with a {public_key_bytes}-byte public key"

@@ -31,8 +31,10 @@ def test_a_missed_target_fails(meds_hw, monkeypatch):
     run = meds_hw("bench --core fast --set 13220 --seeds 1 --profile --json")
     assert (run.status, run.json["passed"]) == (1, False)
     rows = {row["operation"]: row for row in run.json["results"]}
-    assert list(rows) == ["keygen", "sign", "verify", "precomputed", "wipe", "message"]
-    assert [operation for operation, row in rows.items() if not row["met"]] == ["keygen"]
+    assert list(rows) == ["keygen", "sign", "verify", "check", "precomputed", "wipe", "message"]
+    assert [operation for operation, row in rows.items() if not row["met"]] == ["keygen", "check"]
+    assert rows["check"]["target"] is None
+    assert rows["check"]["cycles"] == pytest.approx(rows["keygen"]["cycles"], rel=0.2)
     assert rows["sign"]["floor"] < rows["sign"]["cycles"] < rows["sign"]["published_cycles"]
     assert rows["message"]["cycles"] == pytest.approx(24, rel=0.1)
     assert all(0 < share <= 1 for share in rows["sign"]["busy"].values())

@@ -5,14 +5,17 @@ import io
 import json
 import stat
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from meds_hw import model
 from meds_hw.config import PRESETS
+from meds_hw.host import Device
 from meds_hw.params import MEDS_13220
 from meds_hw.sim import Simulator
 from tests import vectors
+from tests.cores import Unchecking
 
 PLAIN = vectors.find(vectors.SIGN, "plain")
 
@@ -47,6 +50,7 @@ def test_sign_gives_the_references_signature(meds_hw):
     run = meds_hw(f"sign --secret-key sk msg -o sig --json --insecure-seed {PLAIN.delta.hex()}")
     assert run.status == 0
     assert 130_000 < run.json["cycles"] < 400_000
+    assert 20_000 < run.json["check_cycles"] < 50_000
     assert PLAIN.matches(Path("sig").read_bytes())
 
 
@@ -121,7 +125,62 @@ def board(monkeypatch):
     with Simulator(PRESETS["compact"]) as core, monkeypatch.context() as patch:
         patch.setattr(core, "close", core.abort)
         patch.setattr("meds_hw.host.serial.SerialTransport", lambda port, baud: core)
+        yield core
+
+
+@pytest.fixture
+def unchecking_board(board, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("meds_hw.host.serial.SerialTransport", lambda port, baud: Unchecking(board))
         yield
+
+
+@pytest.mark.parametrize("kind", ["board", "unchecking_board"])
+@pytest.mark.parametrize("line", ["sign msg -o out", "sign msg -o - --attached", "load"])
+def test_a_damaged_key_is_refused(meds_hw, contents, request, kind, line):
+    request.getfixturevalue(kind)
+    Path("sk").write_bytes(PLAIN.secret_key[:512].ljust(len(PLAIN.secret_key), b"\0"))
+    before = contents()
+    run = meds_hw(f"{line} --port p --secret-key sk")
+    assert (run.status, run.out, contents()) == (2, b"", before)
+    assert "the secret key is damaged" in run.err
+
+
+def test_precomputing_refuses_a_damaged_key(meds_hw):
+    Path("sk").write_bytes(bytes(len(PLAIN.secret_key)))
+    run = meds_hw("sign --secret-key sk msg -o - --precompute")
+    assert (run.status, run.out) == (2, b"")
+    assert "the secret key is damaged" in run.err
+
+
+def test_a_board_that_would_keep_the_key_does_not_precompute_with_it(meds_hw, unchecking_board):
+    run = meds_hw("sign --port p --secret-key sk msg -o out --precompute")
+    assert run.status == 2
+    assert "build the bitstream again" in run.err
+    assert "no key" in meds_hw("sign --port p --resident 13220 msg -o out").err
+    assert b"resident key  unknown" in meds_hw("info --port p").out
+
+
+def test_a_host_that_dies_while_precomputing_leaves_no_key_to_the_next(meds_hw, board, monkeypatch):
+    def die(device, params):
+        # From here on nothing reaches the board, as after SIGKILL.
+        monkeypatch.setattr(device, "transport", Mock())
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Device, "precompute", die)
+    assert meds_hw("sign --port p --secret-key sk msg -o out --precompute").status == 130
+    assert Device(board).info().resident_set == "MEDS-13220"
+    board.abort()  # The next host opens its session.
+    assert "no key" in meds_hw("sign --port p --resident 13220 msg -o out").err
+
+
+def test_info_names_the_resident_key(meds_hw, board):
+    assert b"resident key  none" in meds_hw("info --port p").out
+    assert meds_hw("load --port p --secret-key sk --json").json["check_cycles"] > 20_000
+    assert b"resident key  a secret key of MEDS-13220" in meds_hw("info --port p").out
+    assert meds_hw("load --port p --public-key pk").status == 0
+    facts = meds_hw("info --port p --json").json
+    assert (facts["resident"], facts["resident_set"]) == ("public", "MEDS-13220")
 
 
 def test_a_resident_secret_key_lasts_until_the_wipe(meds_hw, board):

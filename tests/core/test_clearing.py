@@ -6,10 +6,11 @@ import pytest
 
 from meds_hw.config import PRESETS
 from meds_hw.host.device import Device
+from meds_hw.host.errors import BadKeyError
 from meds_hw.params import MEDS_13220, MEDS_167717, TOY
 from meds_hw.protocol import COMMANDS, Key, Opcode
 from meds_hw.sim import Simulator
-from tests.cores import LEAST, ODD, SMALL, SMALL_SETS, TINY, Example
+from tests.cores import LEAST, ODD, SMALL, SMALL_SETS, TINY, Example, flipped
 
 LIMIT = 8192
 every_opcode = pytest.mark.parametrize("opcode", Opcode, ids=lambda opcode: opcode.name)
@@ -121,6 +122,33 @@ def test_an_operation_leaves_nothing_but_the_resident_key(opcode, aborted):
             device.abort()
         else:
             duration(device, example, opcode)
+        states.append(settled_state(device.transport))
+    assert differences(*states) == []
+
+
+def refuse_a_damaged_key(device, example):
+    with pytest.raises(BadKeyError):
+        device.load_secret_key(flipped(example.secret_key, 700 * example.seed))
+
+
+def abort_a_check(device, example):
+    start(device, example, Opcode.LOAD_SECRET_KEY)
+    assert device.transport.run(12_000 - 900 * example.seed) is None
+    device.abort()
+
+
+def abort_with_a_transient_key(device, example):
+    device.load_secret_key(example.secret_key, transient=True)
+    device.precompute(example.params)
+    device.abort()
+
+
+@pytest.mark.parametrize("event", [refuse_a_damaged_key, abort_a_check, abort_with_a_transient_key])
+def test_a_key_that_does_not_stay_leaves_nothing(event):
+    states = []
+    for seed in (1, 2):
+        device = small_device()
+        event(device, Example(TOY, seed))
         states.append(settled_state(device.transport))
     assert differences(*states) == []
 

@@ -45,11 +45,12 @@ def test_the_cycle_count_runs_from_header_to_status(device, core):
         (b"\xff" * 800, Status.BAD_COMMAND),
         (header(opcode=Opcode.INFO, reserved=1 << 21), Status.BAD_COMMAND),
         (EXAMPLE.command(Opcode.KEYGEN, raw_seed=True), Status.BAD_COMMAND),
+        (EXAMPLE.command(Opcode.LOAD_PUBLIC_KEY, transient=True), Status.BAD_COMMAND),
         (header(opcode=Opcode.KEYGEN, set=13220) + bytes(32), Status.UNSUPPORTED_SET),
         (EXAMPLE.command(Opcode.SIGN)[:-1] + b"\x08", Status.BAD_LENGTH),
         (EXAMPLE.command(Opcode.VERIFY)[:-1] + b"\x80", Status.BAD_LENGTH),
     ],
-    ids=["zeros", "ones", "reserved", "raw-seed", "set", "tail-8", "tail-128"],
+    ids=["zeros", "ones", "reserved", "raw-seed", "transient", "set", "tail-8", "tail-128"],
 )
 def test_refusal(device, core, command, status):
     assert refusal(core, command) is status

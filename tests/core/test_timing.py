@@ -5,13 +5,14 @@ from itertools import count, islice
 
 import numpy as np
 
+from meds_hw.host.packets import encode_command
 from meds_hw.model.keys import equivalence
 from meds_hw.model.linalg import is_singular, pi, systematic_form
 from meds_hw.model.sampling import base_code, u32, xof
 from meds_hw.model.tree import ROOT, grow
 from meds_hw.params import TOY
-from meds_hw.protocol import Opcode
-from tests.cores import LEAST, Example, derived_delta
+from meds_hw.protocol import Field, Opcode
+from tests.cores import LEAST, Example, derived_delta, flipped
 
 N, Q = LEAST.n, LEAST.q
 
@@ -88,6 +89,22 @@ def test_key_generation_s_trace_depends_only_on_what_is_discarded(core):
     assert len(traces) == 1
     others = examples(lambda example: not keygen_discards_nothing(example), 4)
     assert {trace(core, example.command(Opcode.KEYGEN)) for example in others} != traces
+
+
+def test_a_key_check_s_trace_depends_only_on_the_verdict_and_what_is_discarded(device, core):
+    def check_trace(key):
+        device.wipe()
+        fields = {Field.SECRET_KEY: key}
+        return trace(core, b"".join(encode_command(Opcode.LOAD_SECRET_KEY, LEAST, fields)))
+
+    sound, damaged = set(), set()
+    for example in examples(keygen_discards_nothing, 4):
+        key = example.secret_key
+        sound.add(check_trace(key))
+        wrong = [flipped(key, bit) for bit in (256, 511, 512, 600, -1)]
+        damaged |= set(map(check_trace, [*wrong, key[:32].ljust(len(key), b"\xff")]))
+    assert len(sound) == len(damaged) == 1
+    assert sound != damaged
 
 
 def test_the_rounds_trace_depends_only_on_what_is_discarded(device, core):

@@ -9,9 +9,10 @@ import pytest
 from meds_hw.config import PRESETS
 from meds_hw.host import Device, errors
 from meds_hw.params import MEDS_9923, MEDS_13220, TOY
-from meds_hw.protocol import Status
+from meds_hw.protocol import Field, Opcode, Status
 from meds_hw.sim import Simulator
 from tests import vectors
+from tests.cores import SMALL, SMALL_SETS, TINY, Example
 
 PLAIN = vectors.find(vectors.SIGN, "plain")
 
@@ -27,6 +28,22 @@ def test_the_manuals_examples():
     names = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
     assert names["rsp_text"].startswith("# MEDS13220\n\ncount = 0\n")
+
+
+def test_sets_go_by_name():
+    device, example = Device(Simulator(SMALL, backend="cxxrtl"), SMALL_SETS), Example(TINY, 0)
+    assert device.keygen("tiny", insecure_seed=example.key_seed).secret_key == example.secret_key
+    assert device.execute(Opcode.KEYGEN, "TOY", {Field.SEED: bytes(32)}).status is Status.OK
+    device.transport.feed_entropy(example.key_seed)
+    assert device.keygen_sealed("Tiny").params == device.precompute("tiny").params == TINY
+    signatures = [device.sign_precomputed("tiny", b"m"), device.sign_resident("tiny", b"m")]
+    device.wipe()
+    device.load_public_key(example.public_key)
+    assert all(device.verify_resident("tiny", b"m", each.signature) for each in signatures)
+    with pytest.raises(errors.UnsupportedError, match="a core that has MEDS-13220"):
+        device.keygen("meds13220")
+    with pytest.raises(ValueError, match=r"no parameter set is called 'tin'; choose .* tiny"):
+        device.keygen("tin")
 
 
 def test_refusals_are_typed(device):

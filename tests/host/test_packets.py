@@ -12,7 +12,7 @@ from meds_hw.host import Device, errors
 from meds_hw.host.keys import set_of_key
 from meds_hw.host.packets import encode_command
 from meds_hw.params import KNOWN_SETS, TOY
-from meds_hw.protocol import Field, Opcode, Status
+from meds_hw.protocol import INFO_WORD, Feature, Field, Opcode, Status, to_word
 
 PUBLIC_KEY, SECRET_KEY = bytes(TOY.public_key_bytes), bytes(TOY.secret_key_bytes)
 SIGNATURE = bytes(TOY.signature_bytes)
@@ -34,6 +34,16 @@ class Scripted:
 
     def abort(self):
         self.aborts += 1
+
+
+def signer(*responses):
+    """A device that has checked `SECRET_KEY`, with a transport that goes on to give `responses`."""
+    about = to_word(INFO_WORD, version=1, features=Feature.SIGN, sets=1, checks_keys=1)
+    info = about.to_bytes(8, "little") + bytes(8) + status_word(Status.OK)
+    device = Device(Scripted(info, status_word(Status.OK)))
+    device.load_secret_key(SECRET_KEY)
+    device.transport = Scripted(*responses)
+    return device
 
 
 class Trickle:
@@ -92,10 +102,10 @@ def test_a_message_beyond_four_gigabytes_streams():
     ],
 )
 def test_a_failing_source_aborts_the_command(end, error):
-    transport = Scripted()
+    device = signer()
     with pytest.raises(error):
-        Device(transport).sign(SECRET_KEY, Trickle(bytes(100), 8, end))
-    assert (transport.commands, transport.aborts) == ([], 1)
+        device.sign(SECRET_KEY, Trickle(bytes(100), 8, end))
+    assert (device.transport.commands, device.transport.aborts) == ([], 1)
 
 
 def test_bad_arguments_never_reach_the_core():
@@ -109,11 +119,11 @@ def test_bad_arguments_never_reach_the_core():
 
 
 def test_every_attempt_has_a_fresh_seed():
-    transport = Scripted(*[status_word(Status.BAD_LENGTH)] * 2)
+    device = signer(*[status_word(Status.BAD_LENGTH)] * 2)
     for _ in range(2):
         with pytest.raises(errors.StatusError):
-            Device(transport).sign(SECRET_KEY, b"")
-    first, second = transport.commands
+            device.sign(SECRET_KEY, b"")
+    first, second = device.transport.commands
     assert first[:-40] == second[:-40]
     assert first[-40:-8] != second[-40:-8]
 
@@ -130,7 +140,7 @@ def test_a_broken_response_is_no_verdict(response):
 @pytest.mark.parametrize("status", [Status.OK, Status.INVALID])
 def test_a_status_alone_is_no_signature(status):
     with pytest.raises(errors.ProtocolError):
-        Device(Scripted(status_word(status))).sign(SECRET_KEY, b"")
+        signer(status_word(status)).sign(SECRET_KEY, b"")
 
 
 @given(st.lists(st.sampled_from([0, 1, 2, 0x10, 0x20, 0xFF]), max_size=24).map(bytes))
@@ -139,6 +149,13 @@ def test_only_the_status_ok_alone_means_valid(response):
     with suppress(errors.DeviceError):
         valid = bool(Device(Scripted(response)).verify(PUBLIC_KEY, b"", SIGNATURE))
     assert valid == (len(response) == 8 and response[:2] == b"\1\0")
+
+
+@pytest.mark.parametrize("key", [{"resident": 3}, {"resident": 2, "resident_set": 1}])
+def test_info_refuses_a_key_that_no_core_holds(key):
+    about = to_word(INFO_WORD, version=1, sets=1, **key).to_bytes(8, "little")
+    with pytest.raises(errors.ProtocolError, match="no known kind or set"):
+        Device(Scripted(about + bytes(8) + status_word(Status.OK))).info()
 
 
 def test_info_checks_the_version_and_keeps_custom_sets():
