@@ -5,10 +5,12 @@ from ctypes import c_double, c_uint64
 from pathlib import Path
 from typing import Self
 
-from meds_hw.config import PRESETS, CoreConfig
+from meds_hw.config import CoreConfig
 from meds_hw.sim.backends import HARNESS
 from meds_hw.sim.design import Design
 from meds_hw.sim.model import SLICE, Model
+from meds_hw.sim.simulator import core_config
+from meds_hw.sim.waveform import Waveform
 
 CLOCK_HZ = 100_000_000
 BIT_CYCLES = 4
@@ -32,13 +34,14 @@ class SimulatedBoard:
 
     def __init__(
         self,
-        config: CoreConfig = PRESETS["fast"],
+        config: CoreConfig | str = "fast",
         *,
         backend: str | None = None,
-        vcd: str | Path | None = None,
+        vcd: str | Path | Waveform | None = None,
         design: Design | None = None,
         bit_cycles: float = BIT_CYCLES,
     ) -> None:
+        config = core_config(config)
         design = design or Design.from_factory(
             "meds_hw.gateware.top:Top", config, CLOCK_HZ, CLOCK_HZ // BIT_CYCLES, simulated=True
         )
@@ -57,6 +60,7 @@ class SimulatedBoard:
             step = min(SLICE, cycles - done)
             data = bytes(self.unsent[:step])
             self._run(self.model.dut, ctypes.byref(uart), data, len(data), self._output, step)
+            self.model.check_waveforms()
             del self.unsent[: uart.taken]
             output += ctypes.string_at(self._output, uart.received)
         return bytes(output)

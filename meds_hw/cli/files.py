@@ -9,14 +9,12 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Self, TextIO
 
 from meds_hw.cli import claims
-from meds_hw.cli.claims import STANDARD, Place
+from meds_hw.cli.claims import Place
 from meds_hw.host.keys import set_of_key
 from meds_hw.outputs import Draft, blaming, publish_together
 from meds_hw.outputs.streams import is_stream, make_private, open_stream, write_all
 from meds_hw.params import KNOWN_SETS, ParameterSet
 from meds_hw.protocol import Field
-
-__all__ = ["SMALL_FILE_BYTES", "STANDARD", "Files", "Input", "Output", "waveform_path"]
 
 SMALL_FILE_BYTES = 1 << 20
 """More than any key or signature takes, even as hex."""
@@ -134,10 +132,6 @@ class Files:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    @property
-    def uses_stdout(self) -> bool:
-        return self._claims.uses_stdout
-
     def open(self, path: str, what: str) -> Input:
         place = self._claims.read(path, what)
         with blaming(f"read the {what} from {place.name}"):
@@ -191,7 +185,7 @@ class Files:
         # What goes to a stream cannot be taken back, so it goes after all files are stored.
         for output in self._outputs:
             output.send()
-        self._claims.delivered |= self.uses_stdout
+        self._claims.delivered |= self._claims.uses_stdout
         publish_together(drafts)
 
 

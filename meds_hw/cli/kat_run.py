@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 
+from meds_hw.cli.claims import STANDARD
 from meds_hw.cli.connect import expected_cycles, require_set
-from meds_hw.cli.files import STANDARD, Files, Input
+from meds_hw.cli.files import Files, Input
 from meds_hw.cli.pool import Job, Pool
 from meds_hw.cli.report import cell, cycles_note, emit, table
 from meds_hw.figures import PUBLISHED_CYCLES
@@ -51,7 +52,7 @@ class _Results:
                 name = f"{record.params.name} count = {record.count}{where}"
                 self.failures.append(f"{name}: {_FAILURES[operation].format(reference)}")
 
-    def report(self, args: Namespace, device: str, aside: bool) -> None:
+    def report(self, args: Namespace, device: str) -> None:
         rows, lines = [], []
         for (params, operation), tally in self.tallies.items():
             result = "FAIL" if tally.failed else "pass"
@@ -76,7 +77,7 @@ class _Results:
         text.append(cycles_note(args))
         facts = {"device": device, "passed": not self.failures, "records": self.records}
         facts |= {"against_model": self.against_model, "results": rows, "failures": self.failures}
-        emit(args, "\n".join(text), facts, aside=aside)
+        emit(args, "\n".join(text), facts)
 
 
 def _records(count: int) -> str:
@@ -150,5 +151,5 @@ def run_tests(args: Namespace) -> int:
                 output.write(outcome.record.format().encode())
         if not results.failures:
             files.commit()
-        results.report(args, pool.first.transport.description, files.uses_stdout)
+        results.report(args, pool.first.transport.description)
     return 1 if results.failures else 0

@@ -59,5 +59,5 @@ def run(args: Namespace) -> int:
     text = f"wrote the public key to {public.name} and "
     text += f"the secret key to {secret.name}" if secret else "sealed the secret key in the core"
     paths = {"public_key": args.public_key, "secret_key": args.secret_key}
-    emit_result(args, device, keys, text, paths, aside=files.uses_stdout)
+    emit_result(args, device, keys, text, paths)
     return 0

@@ -25,29 +25,23 @@ def cycles_note(args: Namespace) -> str:
     return "Published: the fastest single-set builds of Deshpande et al., Unified MEDS Accelerator."
 
 
-def emit(args: Namespace, text: str, facts: Mapping[str, object], *, aside: bool = False) -> None:
+def emit(args: Namespace, text: str, facts: Mapping[str, object]) -> None:
     """Print `text`, or `facts` with --json, where they cannot mix with the command's data."""
     claimed = claims.current()
     if not (claimed.delivered and claimed.uses_stderr):
-        stream = sys.stderr if aside or claimed.uses_stdout else sys.stdout
+        stream = sys.stderr if claimed.uses_stdout else sys.stdout
         print(json.dumps(facts) if args.json else text, file=stream)
 
 
 def emit_result(
-    args: Namespace,
-    device: Device,
-    result: Result,
-    text: str,
-    facts: Mapping[str, object],
-    *,
-    aside: bool = False,
+    args: Namespace, device: Device, result: Result, text: str, facts: Mapping[str, object]
 ) -> None:
     """Report one operation, with its set, its cycles and where it ran."""
     name, where = result.params.name, device.transport.description
     common = {"operation": args.command, "set": name, "cycles": result.cycles, "device": where}
     line_time = "" if args.port is None else ", line time included"
     text = f"{text} ({name}, {result.cycles:,} cycles on {where}{line_time})"
-    emit(args, text, {**common, **facts}, aside=aside)
+    emit(args, text, {**common, **facts})
 
 
 def cell(value: float | None, template: str = "{:,}") -> str:

@@ -85,5 +85,5 @@ def run(args: Namespace) -> int:
     if signed.check_cycles:
         text = f"checked the key in {signed.check_cycles:,} cycles, then {text}"
     facts = {"check_cycles": signed.check_cycles, "output": args.output}
-    emit_result(args, device, signed, text, facts, aside=files.uses_stdout)
+    emit_result(args, device, signed, text, facts)
     return 0

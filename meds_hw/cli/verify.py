@@ -62,7 +62,7 @@ def judge(
     if defect := _defect(params, signature, message):
         facts = {"operation": args.command, "set": params.name, "cycles": 0, "device": None}
         facts |= {"valid": False, "reason": defect}
-        emit(args, f"INVALID signature: {defect}", facts, aside=files.uses_stdout)
+        emit(args, f"INVALID signature: {defect}", facts)
         return 1
 
     with working_on(args, params, message.size) as device:
@@ -73,7 +73,7 @@ def judge(
     if verdict:
         files.commit()
     text = "valid signature" if verdict else "INVALID signature"
-    emit_result(args, device, verdict, text, {"valid": verdict.valid}, aside=files.uses_stdout)
+    emit_result(args, device, verdict, text, {"valid": verdict.valid})
     return 0 if verdict else 1
 
 
