@@ -67,10 +67,11 @@ def test_the_bounds_hold_without_their_margin(config):
             with sim.recording() as trace:
                 signed = device.sign(keys.secret_key, b"", insecure_seed=rng.randbytes(32))
                 assert device.verify(keys.public_key, b"", signed.signature).valid
+            check = device.load_secret_key(keys.secret_key).cycles
             silence = longest_silence(trace)
             key_bound, bound = key_cycles(config, params), signature_cycles(config, params)
-            print(f"{params.name}: key {keys.cycles} of {key_bound}, silence {silence} of {bound}")
-            assert keys.cycles < key_bound
+            print(f"{params.name}: check {check} of {key_bound}, silence {silence} of {bound}")
+            assert max(keys.cycles, check) < key_bound
             assert silence < max(key_bound, bound) < patience(config)
 
 
