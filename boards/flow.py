@@ -9,7 +9,7 @@ from meds_hw.boards import fasm
 from meds_hw.boards.anchors import anchors, read_logic_tiles
 from meds_hw.boards.area import Area
 from meds_hw.boards.floorplan import floorplan, read_sites
-from meds_hw.boards.folder import BITSTREAM, WORKING_FILES
+from meds_hw.boards.folder import BITSTREAM, WORKING_FILES, exclusively
 from meds_hw.boards.netlist import Netlist
 from meds_hw.boards.nextpnr import LOG
 from meds_hw.boards.rework import for_placement
@@ -45,9 +45,10 @@ def synthesise_board(target: Target) -> Netlist:
 
 def build(target: Target, tools: Toolchain, folder: OutputFolder, seeds: Sequence[int]) -> Routed:
     """Synthesise, and `implement`. An earlier build's bitstream goes before anything can fail."""
-    with folder.lending([BITSTREAM, *WORKING_FILES]):
-        netlist = synthesise_board(target)
-    return implement(netlist, target.clock_hz, tools, folder, seeds)
+    with exclusively(folder):
+        with folder.lending([BITSTREAM, *WORKING_FILES]):
+            netlist = synthesise_board(target)
+        return implement(netlist, target.clock_hz, tools, folder, seeds)
 
 
 def implement(

@@ -1,6 +1,10 @@
 """The folder that a board's design is built in."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from meds_hw.boards import nextpnr
 from meds_hw.outputs import OutputFolder
@@ -10,7 +14,7 @@ BITSTREAM = "top.bit"
 WORKING_FILES = ("top.xdc", *nextpnr.FILES, "timing.txt")
 
 _SIGNATURES = {
-    "top.v": "module top(oscillator, button, rx, tx, led0, led1, led2, led3);",
+    "top.v": "module top(button, rx, tx, led0, led1, led2, led3, oscillator);",
     "top.xdc": "\ncreate_clock -period 10.000 [get_ports oscillator]\n",
     "build.tcl": "# Run in this directory: vivado -mode batch -source build.tcl\n",
 }
@@ -28,3 +32,17 @@ def build_folder(directory: Path, force: bool = False) -> OutputFolder:
         return unrecorded and routed_in
 
     return OutputFolder(directory, force=force, recognise=recognise)
+
+
+@contextmanager
+def exclusively(folder: OutputFolder) -> Iterator[None]:
+    """Keep other builds out, since one could assemble what the other had routed, untimed."""
+    folder.check([BITSTREAM, *WORKING_FILES])
+    try:
+        lock = FileLock(folder.path / ".meds-hw.lock").acquire(blocking=False)
+    except Timeout:
+        raise ValueError(
+            f"another build is running in {folder.path}; choose another folder with -o"
+        ) from None
+    with lock:
+        yield

@@ -3,9 +3,12 @@
 import math
 import re
 import subprocess
-from collections.abc import Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from queue import Empty, SimpleQueue
+from threading import Thread
 
 from meds_hw.tools import ToolError
 
@@ -65,31 +68,54 @@ class Progress:
 def run_watched(command: Sequence[str | Path], log: Path) -> None:
     """Run nextpnr in the directory of `log`, which gets all that it prints.
 
-    Time is counted in polls, so a laptop that sleeps loses nothing. However this ends, so does
-    nextpnr.
+    However this ends, so does nextpnr: if this process is killed, by the broken pipe.
     """
-    progress, unfinished = Progress(), ""
+    progress = Progress()
     with (
-        log.open("wb") as sink,
-        log.open(encoding="utf-8", errors="replace") as source,
+        log.open("w", encoding="utf-8", buffering=1) as sink,
         subprocess.Popen(
-            command, cwd=log.parent, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink
+            command,
+            cwd=log.parent,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
         ) as process,
     ):
         try:
-            while process.returncode is None:
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(_POLL_SECONDS)
-                *lines, unfinished = (unfinished + source.read()).split("\n")
-                for line in lines:
+            for line, seconds in _timed(process.stdout or ()):
+                sink.write(line)
+                progress.wait(seconds)
+                if line:
                     progress.read(line)
-                progress.wait(_POLL_SECONDS)
+            process.wait()
         finally:
             process.kill()
     if process.returncode:
         # What goes wrong before the placer's first step would go wrong with any seed.
         kind = Unroutable if progress.placer_steps else ToolError
         raise kind(f"nextpnr failed with exit status {process.returncode}:\n{tail(log)}")
+
+
+def _timed(lines: Iterable[str]) -> Iterator[tuple[str, float]]:
+    """Each line, or "" after a silence, and the wait for it. Time spent asleep does not count."""
+    arrived: SimpleQueue[str | None] = SimpleQueue()
+
+    def receive() -> None:
+        with suppress(ValueError):  # The reader has closed the pipe.
+            for line in lines:
+                arrived.put(line)
+        arrived.put(None)
+
+    Thread(target=receive, daemon=True).start()
+    while True:
+        start, line = time.monotonic(), ""
+        with suppress(Empty):
+            line = arrived.get(timeout=_POLL_SECONDS)
+        if line is None:
+            return
+        yield line, min(time.monotonic() - start, _POLL_SECONDS)
 
 
 def tail(log: Path) -> str:

@@ -1,7 +1,6 @@
 """First builds on machines that are short of something."""
 
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -12,6 +11,8 @@ import pytest
 
 from meds_hw.sim import Design
 from meds_hw.tools import ToolError, run_tool
+
+resource = pytest.importorskip("resource")
 
 
 def test_a_failure_names_a_full_disk(tmp_path, monkeypatch):

@@ -122,6 +122,20 @@ def test_the_old_bitstream_is_gone_before_any_slow_step(run, install, small, own
     assert run(BUILD)[0] == 0
 
 
+def test_a_second_build_is_kept_out_of_a_folder_in_use(run, install, small, monkeypatch):
+    install()
+    second = []
+
+    def synthesise(target):
+        second.append(run(f"{BUILD} --seed 2"))
+        return small_netlist()
+
+    monkeypatch.setattr(flow, "synthesise_board", synthesise)
+    assert run(BUILD)[0] == 0
+    ((status, _, err),) = second
+    assert status == 2 and "another build is running in out" in err
+
+
 @pytest.mark.parametrize(
     ("option", "message"),
     [
@@ -177,6 +191,17 @@ def test_a_folder_from_version_0_1_0_can_be_built_in_again(run, install, small):
         Path("out", name).write_text("old")
     Path("out/top.xdc").write_text(constraints(BOARDS["arty-a7-100"]).replace("D9", "C2"))
     assert run(BUILD)[0] == 0 and Path("out/top.bit").read_bytes() == BITSTREAM
+
+
+def test_so_can_its_sources_for_vivado(run, monkeypatch):
+    monkeypatch.setattr("meds_hw.boards.vivado.to_verilog", lambda *_: "new")
+    monkeypatch.setattr("meds_hw.boards.top.Top", lambda *_, **__: None)
+    Path("out").mkdir()
+    Path("out/top.v").write_text("module top(button, rx, tx, led0, led1, led2, led3, oscillator);")
+    Path("out/build.tcl").write_text(
+        "# Run in this directory: vivado -mode batch -source build.tcl\n"
+    )
+    assert run(f"{BUILD} --sources-only")[0] == 0 and Path("out/top.v").read_text() == "new"
 
 
 _PRIMITIVES = """

@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -121,6 +123,20 @@ def test_a_run_that_gets_nowhere_is_ended(install, tmp_path, monkeypatch, behavi
         route(tools := install(seeds={1: behaviour}), tmp_path)
     with pytest.raises(ProcessLookupError):
         os.kill(tools.runs[0]["pid"], 0)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
+def test_nextpnr_does_not_outlive_a_build_that_is_killed(tmp_path):
+    """The stand-in kills its parent, and holds a FIFO open for as long as it runs itself."""
+    os.mkfifo(tmp_path / "alive")
+    script = "exec 3> alive; kill -9 $PPID; for _ in $(seq 500); do echo; sleep 0.1; done; echo >&3"
+    program = (
+        "import pathlib, meds_hw.boards.watchdog as watchdog;"
+        f"watchdog.run_watched(['sh', '-c', {script!r}], pathlib.Path('log'))"
+    )
+    with subprocess.Popen([sys.executable, "-c", program], cwd=tmp_path) as build:
+        assert (tmp_path / "alive").read_bytes() == b""
+    assert build.returncode == -9
 
 
 def routing(progress, overused):
