@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from meds_hw.cli import claims
-from meds_hw.cli.process import INTERRUPTED, forgiving_stderr, owning_the_process
+from meds_hw.cli.process import INTERRUPTED, forgiving_stderr, owning_the_process, pin_exit_status
 from meds_hw.cli.report import showing_the_log
 from meds_hw.host.errors import DeviceError
 
@@ -105,8 +105,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def script() -> int:
     """`main` as a process of its own."""
+    pin_exit_status(ERROR)
     try:
         with owning_the_process():
-            return main()
+            status = main()
+    except SystemExit as request:  # From argparse, after its help or a usage error.
+        status = ERROR if request.code else 0
     except KeyboardInterrupt:
-        return INTERRUPTED
+        status = INTERRUPTED
+    pin_exit_status(status)
+    return status

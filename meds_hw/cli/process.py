@@ -1,5 +1,6 @@
 """The command line as a process: its signals, and standard streams that are closed or broken."""
 
+import ctypes
 import os
 import signal
 import sys
@@ -7,6 +8,8 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, suppress
 from typing import Any, TextIO, cast
+
+from meds_hw.run_yosys import address_space_limit
 
 INTERRUPTED = 128 + signal.SIGINT
 _GRACE_SECONDS = 2
@@ -39,7 +42,7 @@ def owning_the_process() -> Iterator[None]:
     # A closed standard descriptor would go to the next file opened, and with it any stray output.
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
         os.set_inheritable(descriptor, True)
-    # OpenBLAS reserves memory for each processor, and exits with 1 if `ulimit -v` prevents that.
+    # OpenBLAS would reserve memory for each processor, which `ulimit -v` may not allow.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     numbers, interrupter = _ending_signals(), _Interrupter()
     for number in numbers:
@@ -54,6 +57,16 @@ def owning_the_process() -> Iterator[None]:
                 stream.flush()
             except OSError:  # Keep Python from trying again as it exits, and failing with 120.
                 os.dup2(descriptor, stream.fileno())
+
+
+def pin_exit_status(status: int) -> None:
+    """Under `ulimit -v`, make C's `exit` give this status. The last call counts.
+
+    OpenBLAS, which NumPy loads, calls `exit(1)` when it gets no memory, and 1 would be a verdict.
+    """
+    if sys.platform == "linux" and address_space_limit():
+        library = ctypes.CDLL(None)
+        library["__cxa_atexit"](library["_exit"], ctypes.c_void_p(status), None)
 
 
 class _Forgiving:

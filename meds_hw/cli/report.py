@@ -68,7 +68,12 @@ def cycle_bar(label: str, total: int | None) -> "tqdm":
     """A progress bar that shows only on a terminal, and only once the work has taken a second."""
     from tqdm import tqdm
 
-    return tqdm(
+    class Bar(tqdm):
+        def close(self) -> None:
+            self.clear()  # A log line draws the bar before its time, and tqdm would leave it there.
+            super().close()
+
+    return Bar(
         desc=label, total=total, unit=" cycles", unit_scale=True, delay=1, leave=False, disable=None
     )
 

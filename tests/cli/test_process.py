@@ -43,9 +43,10 @@ def start(command, **options):
     return subprocess.Popen(command, **pipes, preexec_fn=hear_everything, **options)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
-def test_a_signal_in_mid_message_loses_nothing_and_leaves_nothing(contents, number):
-    before = contents()
+@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])
+def test_a_signal_in_mid_message_loses_nothing_and_leaves_nothing(contents, name):
+    before, number = contents(), signal.Signals[name]
     line = "open --core compact --public-key pk - -o msg"
     with start([*MEDS_HW, *line.split()]) as process:
         # More than a pipe holds, so the core is reading.
@@ -75,6 +76,18 @@ def test_a_hail_of_signals_ends_parallel_simulators_in_order(meds_hw):
             time.sleep(0.002)
         _, err = process.communicate()
     assert (process.returncode, err) == (130, b"meds-hw kat: interrupted\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits the address space")
+@pytest.mark.parametrize(("body", "status"), [("0", 0), ("1", 1), ("ctypes.CDLL(None).exit(1)", 2)])
+def test_a_library_that_gives_up_for_lack_of_memory_is_no_verdict(body, status):
+    resource = pytest.importorskip("resource")
+    program = f"import ctypes, meds_hw.cli as cli; cli.main = lambda: {body}; exit(cli.script())"
+    run = subprocess.run(
+        [sys.executable, "-c", program],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30)),
+    )
+    assert run.returncode == status
 
 
 def test_a_file_that_cannot_grow_keeps_its_old_contents(meds_hw, contents):

@@ -1,6 +1,7 @@
 """Redirections and permissions, as a shell sets them up."""
 
 import io
+import logging
 import os
 import shlex
 import stat
@@ -10,9 +11,13 @@ from pathlib import Path
 
 import pytest
 
+from meds_hw.cli.claims import Claims
 from meds_hw.cli.files import Files
+from meds_hw.cli.report import cycle_bar, showing_the_log
 from meds_hw.outputs.streams import write_all
 from meds_hw.params import MEDS_13220
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
 
 CORE = "--core compact"
 KEYGEN = f"keygen {CORE} --set 13220"
@@ -89,6 +94,18 @@ def test_a_progress_bar_needs_no_standard_error(meds_hw, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(sys, "stderr", None)
         assert meds_hw(VALID).status == 0
+
+
+def test_a_log_line_leaves_no_bar_on_the_terminal(monkeypatch):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    monkeypatch.setattr(sys, "stderr", terminal := Terminal())
+    with showing_the_log(Claims()), cycle_bar("working", 100):
+        logging.getLogger("meds_hw.any").info("news")
+    shown = [line.rstrip("\r").split("\r")[-1].strip() for line in terminal.getvalue().split("\n")]
+    assert shown == ["news", ""]
 
 
 @pytest.mark.parametrize("line", [VALID, "verify --public-key absent msg sig", "verify", ""])
