@@ -192,7 +192,7 @@ def test_a_controller_that_keeps_a_precomputation_over_an_abort_fails():
     ("block", "old", "new", "claim"),
     [
         (Gate, "Signal(8)", "Signal(7)", "every_word_matched"),
-        (Gate, "self.run & ~self.compare", "self.run", "only_a_status"),
+        (Gate, "self.ended & self.run & ~self.compare", "self.run", "only_a_status"),
         (Controller, " & ~self.abort", "", "until_an_abort"),
     ],
     ids=["a byte is not compared", "results leave", "an abort is missed"],

@@ -95,6 +95,7 @@ def program_bench(config):
         b.invariants(
             [
                 ((here > 1) & (here < giving_key), generates),
+                (here == giving_key - 1, opcode != Opcode.KEYGEN_SEALED),
                 (here == giving_key, opcode == Opcode.KEYGEN),
             ]
         )

@@ -41,7 +41,10 @@ def run(args: Namespace) -> int:
     with open_device(args) as device:
         if secret:
             result = device.load_secret_key(key)
-            text, facts["check_cycles"] = f"checked and {text}", result.check_cycles
+            facts["check_cycles"] = result.check_cycles
+            apart = result.check_cycles not in (0, result.cycles)
+            check = f"the key in {result.check_cycles:,} cycles, then" if apart else "and"
+            text = f"checked {check} {text}"
         else:
             result = device.load_public_key(key)
     emit_result(args, device, result, text, facts)
