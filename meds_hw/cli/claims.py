@@ -30,6 +30,8 @@ class Place:
     def of(path: str, standard: int) -> "Place":
         """`standard` is the descriptor that `-` stands for."""
         descriptor = standard if path == STANDARD else descriptor_named(path)
+        if descriptor is not None and descriptor not in _NAMES and not _is_inherited(descriptor):
+            raise ValueError(f"{path} is not open; the shell must redirect descriptor {descriptor}")
         status = None
         with suppress(OSError, ValueError):
             if descriptor not in _NAMES:
@@ -72,6 +74,14 @@ class Place:
 
     def _is(self, *kinds: int) -> bool:
         return self.status is not None and stat.S_IFMT(self.status.st_mode) in kinds
+
+
+def _is_inherited(descriptor: int) -> bool:
+    """Any other that is open is this process's own, and may lead to a secret key."""
+    try:
+        return os.get_inheritable(descriptor)
+    except OSError:
+        return False
 
 
 def _resolved(path: str) -> str:

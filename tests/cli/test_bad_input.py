@@ -69,7 +69,7 @@ def more_files_and_no_core(folder, monkeypatch):
         ("info --vcd w.vcd --vcd-cycles 5", "not a window such as"),
         ("info --vcd w.vcd --vcd-cycles 5:0", "no cycle to record from 5 up to 0"),
         ("sign --secret-key sk msg -o cap.vcd", "would overwrite the message"),
-        ("sign --secret-key sk msg -o /dev/fd/999", "signature to /dev/fd/999: Bad file"),
+        ("sign --secret-key sk msg -o /dev/fd/999", "/dev/fd/999 is not open"),
         ("sign --secret-key - /dev/stdin -o out", "cannot be both the secret key and the message"),
         ("verify --public-key pk /dev/fd/0 -", "cannot be both the message and the signature"),
         (f"{KEYGEN} --public-key - --secret-key /dev/fd/1", "cannot both go to standard output"),

@@ -61,6 +61,7 @@ def test_no_report_mixes_with_the_data(shell, output):
 def test_a_descriptor_that_appends_keeps_its_file(folder):
     with open("msg", "ab") as log, Files() as files:
         before = Path("msg").read_bytes()
+        os.set_inheritable(log.fileno(), True)
         Path("link").symlink_to(f"/dev/fd/{log.fileno()}")
         files.create("link", "signature").write(b"more")
         files.commit()
@@ -82,6 +83,16 @@ def test_a_stream_that_cannot_take_the_data(shell, contents, output, cause):
     after = contents()
     assert after["log"].startswith(b"earlier\n") and cause in after["log"]
     assert after == before | {"log": after["log"]}
+
+
+@pytest.mark.parametrize(
+    "files", ["msg -o /dev/fd/3", "/dev/fd/3 -o out", "/dev/fd/4 -o out", "/dev/fd/99 -o out"]
+)
+def test_a_descriptor_that_the_shell_did_not_open_is_refused(shell, contents, files):
+    """The command's own descriptors lead to the null device and to the secret key."""
+    before = contents()
+    run = shell(f"sign {CORE} --secret-key sk --attached {files}")
+    assert (run.returncode, contents()) == (2, before) and b"is not open" in run.stderr
 
 
 def test_without_standard_error_the_data_is_the_same(shell, broken_pipe):
