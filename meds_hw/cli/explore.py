@@ -57,7 +57,7 @@ def run(args: Namespace) -> int:
     text: list[str] = []
     facts: dict[str, Any] = {}
     if "sweep" in parts:
-        folder = OutputFolder(args.output, force=args.force, recognise=_is_untouched)
+        folder = OutputFolder(args.output, force=args.force)
         folder.check([SPREADSHEET, IMAGE])
         points = sweep.sweep(sets, parallelisms, args.seeds, args.jobs)
         csv.writer(rows := io.StringIO()).writerows([sweep.Point._fields, *points])
@@ -76,19 +76,6 @@ def run(args: Namespace) -> int:
     text.append("Our areas come from Yosys, the published ones from Vivado.")
     emit(args, "\n\n".join(text), facts)
     return 0
-
-
-def _is_untouched(path: Path) -> bool:
-    """Whether the folder holds a sweep's spreadsheet and, from moments later, its plot."""
-    from meds_hw.boards.explore.sweep import Point
-
-    spreadsheet, image = path.with_name(SPREADSHEET), path.with_name(IMAGE)
-    return (
-        spreadsheet.is_file()
-        and image.is_file()
-        and spreadsheet.read_bytes().startswith(",".join(Point._fields).encode())
-        and 0 <= image.stat().st_mtime - spreadsheet.stat().st_mtime < 10
-    )
 
 
 def _plain(value: Any) -> Any:

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -47,9 +46,7 @@ def quick_measurements(monkeypatch):
 
 def test_explore_keeps_what_the_user_wrote(run, quick_measurements):
     line, spreadsheet = "explore --set 13220 --only sweep -o .", Path("explore.csv")
-    assert run(line)[0] == 0
-    Path(RECORD).unlink()
-    assert run(f"{line} --seeds 1")[0] == run(line)[0] == 0
+    assert run(line)[0] == run(f"{line} --seeds 1")[0] == run(line)[0] == 0
     edited = spreadsheet.read_text() + "my notes"
     spreadsheet.write_text(edited)
     for _ in ("with a record", "without one"):
@@ -57,7 +54,6 @@ def test_explore_keeps_what_the_user_wrote(run, quick_measurements):
         assert (status, spreadsheet.read_text()) == (2, edited)
         assert "explore.csv" in err and "--force" in err and "Measured" not in err
         Path(RECORD).unlink(missing_ok=True)
-        os.utime("explore.svg", (0, spreadsheet.stat().st_mtime - 1))
     assert run(f"{line} --force")[0] == 0
     assert "my notes" not in spreadsheet.read_text()
 
