@@ -4,7 +4,7 @@ import errno
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from meds_hw import protocol
 from meds_hw.host.errors import ProtocolError
@@ -13,13 +13,14 @@ from meds_hw.params import ParameterSet
 from meds_hw.protocol import COMMANDS, WORD_BYTES, Feature, Field, Opcode, Resident, Status
 
 CHUNK_BYTES = 1 << 16
+_Data = TypeVar("_Data", covariant=True)
 
 
-class Readable(Protocol):
-    def read(self, size: int, /) -> bytes | None: ...
+class Readable(Protocol[_Data]):
+    def read(self, size: int, /) -> _Data: ...
 
 
-Message = bytes | bytearray | memoryview | Readable
+Message = bytes | bytearray | memoryview | Readable[bytes | None]
 """A message in memory, or a binary file that is read from where it stands to its end."""
 
 
@@ -42,7 +43,7 @@ def _padded_size(size: int) -> int:
     return protocol.words(size) * WORD_BYTES
 
 
-def _file_chunks(file: Readable) -> Iterator[bytes]:
+def _file_chunks(file: Readable[bytes | None]) -> Iterator[bytes]:
     while (chunk := file.read(CHUNK_BYTES)) != b"":
         if chunk is None:
             raise BlockingIOError(errno.EAGAIN, "the message's file must be in blocking mode")

@@ -2,26 +2,23 @@
 
 import io
 from collections.abc import Iterable, Iterator
-from typing import Protocol, TypeVar, cast
+from typing import AnyStr, cast
 
 import webencodings
+
+from meds_hw.host.packets import Readable
 
 LINE_LIMIT = 1 << 24
 """The most characters in a line: room for a message of 8 MB."""
 
 _CHUNK = 1 << 16
-_Data = TypeVar("_Data", covariant=True)
 
 
 class KatFileError(ValueError):
     """A file is malformed. The message names the line, unless there is no record at all."""
 
 
-class Readable(Protocol[_Data]):
-    def read(self, size: int, /) -> _Data: ...
-
-
-def chunks_of(file: Readable[_Data]) -> Iterator[_Data]:
+def chunks_of(file: Readable[AnyStr]) -> Iterator[AnyStr]:
     while chunk := file.read(_CHUNK):
         yield chunk
 

@@ -7,8 +7,9 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from meds_hw.host.kat import drbg
-from meds_hw.host.kat.lines import KatFileError, Readable, chunks_of, decoded, numbered_lines
+from meds_hw.host.kat.lines import KatFileError, chunks_of, decoded, numbered_lines
 from meds_hw.host.keys import set_of_key
+from meds_hw.host.packets import Readable
 from meds_hw.params import KNOWN_SETS, ParameterSet
 from meds_hw.protocol import Field
 
