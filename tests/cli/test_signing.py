@@ -13,6 +13,7 @@ from meds_hw import model
 from meds_hw.config import PRESETS
 from meds_hw.host import Device
 from meds_hw.params import MEDS_13220
+from meds_hw.protocol import Resident
 from meds_hw.sim import Simulator
 from tests import vectors
 from tests.cores import Unchecking
@@ -172,6 +173,28 @@ def test_a_host_that_dies_while_precomputing_leaves_no_key_to_the_next(meds_hw, 
     assert Device(board).info().resident_set == "MEDS-13220"
     board.abort()  # The next host opens its session.
     assert "no key" in meds_hw("sign --port p --resident 13220 msg -o out").err
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "sign --secret-key sk msg -o out",
+        "keygen --set 13220 --public-key a --secret-key b",
+        "kat --set 13220",
+        "bench --set 13220 --seeds 1",
+    ],
+)
+def test_no_other_command_ever_holds_a_key_that_would_outlive_it(meds_hw, board, monkeypatch, line):
+    held, observer = set(), Device(Mock(exchange=board.exchange))
+
+    def exchange(command):
+        response = observer.transport.exchange(command)
+        held.add(observer.info().resident)
+        return response
+
+    monkeypatch.setattr(board, "exchange", exchange)
+    assert meds_hw(f"{line} --port p").status == 0
+    assert held - {Resident.TRANSIENT} == {Resident.NONE}
 
 
 def test_info_names_the_resident_key(meds_hw, board):
