@@ -19,7 +19,7 @@ from meds_hw.gateware.keccak.sponge import Sponge
 from meds_hw.gateware.keccak.squeezer import Squeezer
 
 SUFFIX = 0x1F
-LAYERS = [f"permutation.{layer}_luts" for layer in ("parity", "effect", "theta", "chi")]
+LAYERS = [f"permutation.{layer}_luts" for layer in ("parity", "theta", "chi")]
 
 
 def start(lanes, words):
@@ -148,18 +148,23 @@ def check_squeezing(b, dut, sponge, words):
     """The lanes of each finished state leave in order; with `words`, the first of the first."""
     inside, o = dut.part("squeezer"), sponge.o
     states, index, spent = inside.block.i, inside["index"], inside["spent"]
+    output = inside.part("output")
+    picked, stalled = output.block.i, ~output["empty"]
+    b.check("invariant spare", o.valid | ~stalled)
     if words is None:
         enters, present = fires(states), ~spent
     else:
         seen = b.since(states.valid, sponge.clear)
         enters, present = states.valid & ~seen, seen & ~spent
         b.check("a fixed output never permutes again", ~states.ready & (states.valid | ~seen))
-        b.check("invariant unseen", seen | (Cat(index, spent, o.valid) == 0))
+        b.check("invariant unseen", seen | (Cat(index, spent, picked.valid, o.valid) == 0))
     lanes = inside["lanes"]
-    held = [(o.valid, o.payload), *((present & (index <= k), x) for k, x in enumerate(lanes))]
+    held = [(o.valid, o.payload), (stalled, output["spare"]), (picked.valid, picked.payload)]
+    held += [(present & (index <= k), lane) for k, lane in enumerate(lanes)]
     entering = [(enters, lane) for lane in states.lanes[:words]]
     count = check_sequence(b, "words", entering, held, [(fires(o), o.payload)], clear=sponge.clear)
-    b.check("no word is left inside", ~b.past((count != 0) & ~o.valid & ~sponge.clear) | o.valid)
+    waiting = (count != 0) & ~o.valid & ~sponge.clear
+    b.check("no word is left inside", ~(b.past(waiting, 2) & b.past(waiting)) | o.valid)
     b.check("invariant index", (index < len(lanes)) & (~spent | (index == 0)))
 
 
@@ -183,7 +188,8 @@ def erasure_bench():
     registers = Cat(
         *(dut[name] for name in ("padder.word", "permutation.addend", "permutation.state")),
         *(dut[f"padder.lane{k}"] for k in range(17)),
-        *(dut[name] for name in ("squeezer.lanes", "squeezer.picks")),
+        *(dut[name] for name in ("squeezer.lanes", "squeezer.picks", "squeezer.output.spare")),
+        sponge.o.payload,
     )
     b.check("no data is left", (cycle < 4) | (registers == 0))
     b.cover("there was data", (cycle == 4) & b.past(registers.all(), 4))

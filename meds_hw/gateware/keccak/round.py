@@ -39,22 +39,13 @@ SOURCES = [(x + 3 * y) % 5 + 5 * x for y in range(5) for x in range(5)]
 def keccak_round(m: Module, state: Sequence[Value], addend: Sequence[Value]) -> list[Signal]:
     """θ, ρ, π and χ of `state`, with `addend` XORed into the first lanes. ι is part of `addend`.
 
-    It is arranged for six-input LUTs, of which it takes 2,112, and 448 more for 17 addend lanes.
+    It is three layers of LUTs: 320 for the columns' parities, and 1,600 each for θ and χ. Only the
+    1,600 wires between the last two leave their bit slices. Merging θ into χ's six-input LUTs would
+    save a quarter of them, but doubles those long wires, and then the round is slow to route.
     """
-    # θ adds the parities of two columns to each lane. A LUT has room for one parity and the five
-    # bits of the other, and every such pair of columns includes one of these three.
-    columns = [state[x::5] for x in range(5)]
-    parities = lut_layer(m, "parity", [reduce(xor, column) for column in columns[:3]])
-    terms = [[parity] for parity in parities] + columns[3:]
-    sums = [[*terms[x - 1], *(lane.rotate_left(1) for lane in terms[x - 4])] for x in range(5)]
-    effects = lut_layer(m, "effect", [reduce(xor, parts) for parts in sums])
-    mixed = [lane ^ effects[k % 5] for k, lane in enumerate(state)]
-
-    # χ takes three bits of the state and their three effects. An addend would be a seventh input,
-    # so one of the three is mixed beforehand: lane 2 of the row for lanes 0 to 2, else lane 4.
-    early = sorted({SOURCES[k - k % 5 + (2 if k % 5 < 3 else 4)] for k in range(len(addend))})
-    for k, lane in zip(early, lut_layer(m, "theta", [mixed[k] for k in early]), strict=True):
-        mixed[k] = lane
+    parities = lut_layer(m, "parity", [reduce(xor, state[x::5]) for x in range(5)])
+    sides = [(parities[x - 1], parities[x - 4].rotate_left(1)) for x in range(5)]
+    mixed = lut_layer(m, "theta", [reduce(xor, sides[k % 5], lane) for k, lane in enumerate(state)])
 
     moved = [mixed[k].rotate_left(ROTATIONS[k]) for k in SOURCES]
     rows = [moved[k : k + 5] for k in range(0, LANES, 5)]

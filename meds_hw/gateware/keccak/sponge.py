@@ -23,13 +23,13 @@ class Sponge(wiring.Component):
 
     With `squeeze_words`, at most a block's worth, `o` gives that many words. Without, `o` is
     endless: the next block is computed while one is read, a block every 26 cycles at best. The
-    first word comes 29 cycles after the `last` of a short input; add one if endless, and one if
+    first word comes 30 cycles after the `last` of a short input; add one if endless, and one if
     that word holds 8 bytes.
 
     `clear` works in any state. It withdraws `o`, drops a word that is taken in the same cycle, and
     erases all data within four cycles, as does a reset of that length. A new input may start in the
     cycle after `clear`. `busy` is high in the cycles that compute a round. No output depends on an
-    input within a cycle.
+    input within a cycle, `o` comes straight from registers, and `o.ready` reaches only those.
     """
 
     clear: Signal

@@ -4,10 +4,11 @@ from functools import reduce
 from operator import or_
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, ResetInserter, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.codec.skid import SkidBuffer
 from meds_hw.gateware.keccak.permutation import block_signature
 from meds_hw.gateware.keccak.round import LANE
 from meds_hw.gateware.select import select
@@ -54,16 +55,21 @@ class Squeezer(wiring.Component):
         index = Signal(range(max(len(lanes), 4)))
         groups = [lanes[first : first + 4] for first in range(0, len(lanes), 4)]
         picks = [Signal(LANE, name=f"pick{k}", reset_less=True) for k in range(len(groups))]
-        m.d.comb += self.o.payload.eq(reduce(or_, picks))
-        with m.If(~self.o.valid | self.o.ready):
+
+        # The picks lie all over the state, too far from the reader for its `ready` or its logic.
+        output = SkidBuffer(LANE)
+        m.submodules.output = ResetInserter(self.clear)(output)
+        wiring.connect(m, output.o, wiring.flipped(self.o))
+        m.d.comb += output.i.payload.eq(reduce(or_, picks))
+        with m.If(output.i.ready):
             for number, (pick, group) in enumerate(zip(picks, groups, strict=True)):
-                m.d.sync += pick.eq(Mux(index[2:] == number, select(index, group), 0))
-            m.d.sync += self.o.valid.eq(available)
+                m.d.sync += pick.eq(Mux(available & (index[2:] == number), select(index, group), 0))
+            m.d.sync += output.i.valid.eq(available)
             with m.If(available & (index == len(lanes) - 1)):
                 m.d.sync += [index.eq(0), spent.eq(1)]
             with m.Elif(available):
                 m.d.sync += index.eq(index + 1)
 
         with m.If(self.clear):
-            m.d.sync += [Cat(index, self.o.valid).eq(0), spent.eq(spent.init)]
+            m.d.sync += [Cat(index, output.i.valid).eq(0), spent.eq(spent.init)]
         return m

@@ -107,7 +107,7 @@ def test_endless_output_gives_a_word_every_second_cycle():
 
     async def bench(ctx):
         await send(ctx, sponge.i, beats(b"seed"))
-        await stays_low(ctx, sponge.o.valid, 29)
+        await stays_low(ctx, sponge.o.valid, 30)
         for word in shake256(b"seed", 55):
             assert ctx.get(sponge.o.valid)
             assert await receive(ctx, sponge.o, 1) == [word]
@@ -116,7 +116,7 @@ def test_endless_output_gives_a_word_every_second_cycle():
     simulate(sponge, bench)
 
 
-def test_a_block_takes_24_cycles_and_a_short_input_29():
+def test_a_block_takes_24_cycles_and_a_short_input_30():
     sponge = Sponge(squeeze_words=4)
     blocks = 5
     string = message(136 * (blocks - 1) + 1)
@@ -125,7 +125,7 @@ def test_a_block_takes_24_cycles_and_a_short_input_29():
         await send(ctx, sponge.i, beats(string))
 
     async def bench(ctx):
-        await stays_low(ctx, sponge.o.valid, 16 + 29 + 24 * (blocks - 1))
+        await stays_low(ctx, sponge.o.valid, 16 + 30 + 24 * (blocks - 1))
         assert ctx.get(sponge.o.valid)
         assert await receive(ctx, sponge.o, 4) == shake256(string, 4)
 
