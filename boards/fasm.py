@@ -8,7 +8,7 @@ nextpnr's stops the build.
 
 from collections.abc import Iterator, Mapping
 
-from meds_hw.boards.floorplan import Site
+from meds_hw.boards.die import Site
 from meds_hw.boards.netlist import DSP, RAM, Cell
 
 TIED_PINS = (*(("INMODE", bit) for bit in range(5)), ("ALUMODE", 2), ("ALUMODE", 3), ("OPMODE", 6))

@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from meds_hw.boards import fasm
-from meds_hw.boards.anchors import anchors, read_logic_tiles
 from meds_hw.boards.area import Area
-from meds_hw.boards.floorplan import floorplan, read_sites
+from meds_hw.boards.die import Die
 from meds_hw.boards.folder import BITSTREAM, WORKING_FILES, exclusively
-from meds_hw.boards.netlist import Netlist
+from meds_hw.boards.netlist import DSP, RAM, Netlist
 from meds_hw.boards.nextpnr import LOG
-from meds_hw.boards.rework import for_placement
+from meds_hw.boards.placement import Placer
+from meds_hw.boards.rework import with_local_copies
 from meds_hw.boards.rules import check_rules
-from meds_hw.boards.signoff import TimingFailure, sign_off
 from meds_hw.boards.synthesis import synthesise, synthesise_core
+from meds_hw.boards.timing.signoff import SignOff, TimingFailure, sign_off
 from meds_hw.boards.toolchain import Toolchain
 from meds_hw.boards.top import CORE_MODULE, SynthesisedCore, Target, constraints
 from meds_hw.boards.watchdog import Unroutable
@@ -28,9 +28,7 @@ _log = logging.getLogger(__name__)
 class Routed(NamedTuple):
     area: Area
     seed: int
-    mhz: float
-    """The highest clock that all paths allow."""
-    hold_slack_ns: float
+    timing: SignOff
     bitstream: Path
 
 
@@ -40,7 +38,7 @@ def synthesise_board(target: Target) -> Netlist:
     core = synthesise_core(target.config)
     files = {**shell.files, "core.json": Netlist(core.ports, []).to_json(CORE_MODULE)}
     read = f"read_json core.json\nblackbox {CORE_MODULE}\n{shell.read}"
-    return for_placement(synthesise(Design(files, read), pads=True).inlined(CORE_MODULE, core))
+    return with_local_copies(synthesise(Design(files, read), pads=True).inlined(CORE_MODULE, core))
 
 
 def build(target: Target, tools: Toolchain, folder: OutputFolder, seeds: Sequence[int]) -> Routed:
@@ -67,41 +65,43 @@ def implement(
         passed = _first_to_pass(netlist, clock_hz, tools, folder.path, seeds)
     _log.info("Timing is met. Assembling the bitstream.")
     (bitstream,) = folder.write({BITSTREAM: tools.assemble(passed.features)})
-    return Routed(area, passed.seed, passed.mhz, passed.hold_slack_ns, bitstream)
+    return Routed(area, passed.seed, passed.timing, bitstream)
 
 
 class _Passed(NamedTuple):
     seed: int
-    mhz: float
-    hold_slack_ns: float
+    timing: SignOff
     features: str
 
 
 def _first_to_pass(
     netlist: Netlist, clock_hz: int, tools: Toolchain, directory: Path, seeds: Sequence[int]
 ) -> _Passed:
+    placer = Placer(tools.nextpnr.pack(netlist, directory), Die.read(tools.tilegrid))
     for seed in seeds[:-1]:
         try:
-            return _attempt(netlist, clock_hz, tools, directory, seed)
+            return _attempt(netlist, placer, clock_hz, tools, directory, seed)
         except (Unroutable, TimingFailure) as error:
             _log.info("Seed %d gave no bitstream, so the next is tried: %s", seed, error)
     try:
-        return _attempt(netlist, clock_hz, tools, directory, seeds[-1])
+        return _attempt(netlist, placer, clock_hz, tools, directory, seeds[-1])
     except (Unroutable, TimingFailure) as error:
         error.args = (f"{error}\nNo seed gave a bitstream. To go on, add --seed {seeds[-1] + 1}.",)
         raise
 
 
 def _attempt(
-    netlist: Netlist, clock_hz: int, tools: Toolchain, directory: Path, seed: int
+    netlist: Netlist, placer: Placer, clock_hz: int, tools: Toolchain, directory: Path, seed: int
 ) -> _Passed:
     _log.info("Placing and routing with seed %d. Follow %s.", seed, directory / LOG)
-    sites = floorplan(netlist, read_sites(tools.tilegrid), seed)
-    pinned = sites | anchors(netlist, read_logic_tiles(tools.tilegrid), sites)
-    bels = {cell.name: site.bel for cell, site in pinned.items()}
+    placement = placer.place(seed)
+    bels = placement.bels
+    if not tools.nextpnr.pins_packed_cells:
+        bels = {cell: bels[cell] for cell in placer.cells_that_packing_leaves_alone()}
     tools.nextpnr.place_and_route(netlist, bels, seed, tools.tilegrid, directory)
-    mhz, hold_slack_ns = sign_off(netlist, clock_hz, directory)
+    timing = sign_off(netlist, placer.die, clock_hz, directory)
 
+    sites = {cell: placement.sites[cell.name] for cell in netlist.of_type(DSP, RAM)}
     features = fasm.complete((directory / "top.fasm").read_text(encoding="utf-8"), sites)
     (directory / "top.fasm").write_text(features, encoding="utf-8")
-    return _Passed(seed, mhz, hold_slack_ns, features)
+    return _Passed(seed, timing, features)

@@ -2,36 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from meds_hw.boards import nextpnr
+from meds_hw.boards.timing import signoff
 from meds_hw.outputs import OutputFolder
-from meds_hw.outputs.folder import RECORD
 
 BITSTREAM = "top.bit"
-WORKING_FILES = ("top.xdc", *nextpnr.FILES, "timing.txt")
-
-_SIGNATURES = {
-    "top.v": "module top(button, rx, tx, led0, led1, led2, led3, oscillator);",
-    "top.xdc": "\ncreate_clock -period 10.000 [get_ports oscillator]\n",
-    "build.tcl": "# Run in this directory: vivado -mode batch -source build.tcl\n",
-}
-
-
-def build_folder(directory: Path, force: bool = False) -> OutputFolder:
-    """Version 0.1.0 left no record of its files, so its folders are known by what is in them."""
-    unrecorded = not (directory / RECORD).exists()
-    routed_in = (directory / "top.sites").is_file()
-
-    def recognise(path: Path) -> bool:
-        if path.name in _SIGNATURES:
-            text = path.read_text(encoding="utf-8", errors="replace")
-            return unrecorded and _SIGNATURES[path.name] in text
-        return unrecorded and routed_in
-
-    return OutputFolder(directory, force=force, recognise=recognise)
+WORKING_FILES = ("top.xdc", *nextpnr.FILES, signoff.REPORT)
 
 
 @contextmanager

@@ -16,8 +16,8 @@ DSP, RAM = "DSP48E1", "RAMB18E1"
 FLIP_FLOPS = frozenset({"FDRE", "FDSE", "FDCE", "FDPE"})
 LUTS = frozenset({"INV", *(f"LUT{inputs}" for inputs in range(1, 7))})
 LUT_RAMS = frozenset({"RAM32M", "RAM64M"})
-LOGIC = LUTS | {"CARRY4", "MUXF7", "MUXF8"}
-CLOCK_PINS = frozenset({"CLK", "WCLK", "CLKARDCLK", "CLKBWRCLK"})
+LOGIC = LUTS | {"CARRY4"}
+CLOCK_PINS = frozenset({"CLK", "CK", "WCLK", "CLKARDCLK", "CLKBWRCLK"})
 
 
 @dataclass(eq=False)
@@ -115,6 +115,9 @@ class Netlist:
 
     def of_type(self, *types: str) -> list[Cell]:
         return [cell for cell in self.cells if cell.type in types]
+
+    def driver(self, bit: Bit) -> Cell | None:
+        return self.drivers.get(bit) if isinstance(bit, int) else None
 
     @property
     def unused_net(self) -> int:

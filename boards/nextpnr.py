@@ -11,6 +11,7 @@ from pathlib import Path
 from meds_hw.boards import bels
 from meds_hw.boards.board import Board
 from meds_hw.boards.netlist import Netlist
+from meds_hw.boards.packed import read_packed
 from meds_hw.boards.watchdog import run_watched, tail
 from meds_hw.tools import ToolError, run_tool
 
@@ -22,8 +23,8 @@ INSTALL = (
 
 LOG = "nextpnr.log"
 RESULTS = ("top.fasm", "top.sdf", "routed.json", "report.json")
-FILES = ("top.json", "top.sites", "pin.py", LOG, *RESULTS)
-"""All that `place_and_route` may write."""
+FILES = ("top.json", "packed.json", "top.sites", "pin.py", LOG, *RESULTS)
+"""All that `pack` and `place_and_route` may write."""
 
 _SETTINGS = {"router2/estimateWeight": "1.5"}
 """A greedier search than the default, which is slow on a design of this size."""
@@ -72,6 +73,20 @@ class Nextpnr:
         """The directory that it was installed in."""
         return _root(self.path)
 
+    @property
+    def pins_packed_cells(self) -> bool:
+        """Whether it can pin the cells that its packer makes. openXC7's can after 1.0.0."""
+        return not self.is_openxc7 or "preplaced" in self.options
+
+    def pack(self, netlist: Netlist, directory: Path) -> Netlist:
+        """The cells that it will make of `netlist`, given top.xdc. Every run makes the same."""
+        (directory / "top.json").write_text(netlist.to_json(), encoding="utf-8")
+        (packed := directory / "packed.json").unlink(missing_ok=True)
+        command = [self.path, *self.device, "--json", "top.json", "-o", "xdc=top.xdc"]
+        run_watched([*command, "--pack-only", "--write", packed.name], directory / LOG)
+        _require(directory, packed.name)
+        return read_packed(packed.read_text(encoding="utf-8"))
+
     def place_and_route(
         self,
         netlist: Netlist,
@@ -94,8 +109,7 @@ class Nextpnr:
         for option in ("xdc=top.xdc", "fasm=top.fasm", "hold-fix", "replicate=off"):
             command += ["-o", option] if option.partition("=")[0] in self.options else []
         run_watched(command, directory / LOG)
-        if missing := [name for name in RESULTS if not (directory / name).is_file()]:
-            raise ToolError(f"nextpnr wrote no {missing[0]}:\n{tail(directory / LOG)}")
+        _require(directory, *RESULTS)
 
         routed = (directory / "routed.json").read_text(encoding="utf-8")
         if self.is_openxc7:
@@ -108,20 +122,33 @@ class Nextpnr:
     ) -> list[str]:
         """Returns the arguments that make nextpnr pin the cells.
 
-        openXC7's comes without Python, and its `-o preplaced` closes a pinned cell's whole tile to
-        other cells, so it gets attributes. YosysHQ's refuses those until it has packed the design.
+        YosysHQ's refuses BEL attributes until it has packed the design, so a script sets them then.
+        openXC7's comes without Python. Its `-o preplaced` does the same, but closes each pinned
+        cell's tile to unpinned ones, so it is good only with every cell pinned. Version 1.0.0
+        lacks that option too, and gets attributes in the netlist.
         """
+        if self.is_openxc7:
+            pinned = {cell: bels.for_openxc7(bel) for cell, bel in pinned.items()}
         design = json.loads(netlist.to_json(settings=_SETTINGS))
         files = {"top.sites": "".join(f"{cell}\t{bel}\n" for cell, bel in pinned.items())}
-        if self.is_openxc7:
+        if not self.is_openxc7:
+            files["pin.py"], arguments = _PIN_SCRIPT, ["--pre-place", "pin.py"]
+        elif self.pins_packed_cells:
+            arguments = ["-o", "preplaced=top.sites"]
+        else:
+            arguments = []
             for name, cell in design["modules"]["top"]["cells"].items():
                 if name in pinned:
-                    cell.setdefault("attributes", {})["BEL"] = bels.for_openxc7(pinned[name])
-        else:
-            files["pin.py"] = _PIN_SCRIPT
+                    cell["attributes"] = {"BEL": pinned[name]}
+        # A carriage return would count as part of a bel's name.
         for name, text in (files | {"top.json": json.dumps(design)}).items():
-            (directory / name).write_text(text, encoding="utf-8")
-        return [] if self.is_openxc7 else ["--pre-place", "pin.py"]
+            (directory / name).write_text(text, encoding="utf-8", newline="\n")
+        return arguments
+
+
+def _require(directory: Path, *names: str) -> None:
+    if missing := [name for name in names if not (directory / name).is_file()]:
+        raise ToolError(f"nextpnr wrote no {missing[0]}:\n{tail(directory / LOG)}")
 
 
 def _root(path: Path) -> Path:

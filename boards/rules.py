@@ -44,7 +44,7 @@ def _mode_faults(cell: Cell) -> Iterator[str]:
 
 
 def _register_faults(netlist: Netlist) -> Iterator[tuple[Cell, str]]:
-    """The placer does not see paths at DSPs, so they must be short by construction."""
+    """The router does not see paths at DSPs, so they must be short by construction."""
 
     def levels(cell: Cell) -> int:
         return cell.type in LUTS | LUT_RAMS

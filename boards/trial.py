@@ -18,7 +18,7 @@ from meds_hw.sim import Design
 class Trial(wiring.Component):
     """A DSP, a LUT RAM and two block RAMs in a ring, on a board's pins. It computes nothing useful.
 
-    The block RAMs share their addresses, so the floorplan puts them in the two halves of one tile.
+    The block RAMs share their addresses, so the placement puts them in the two halves of one tile.
     """
 
     def __init__(self, board: Board, clock_hz: int) -> None:

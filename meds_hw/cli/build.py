@@ -37,8 +37,8 @@ def add_parser(subparsers: options.Subparsers) -> None:
         help="build a bitstream for a board",
         description="""\
 Synthesise, place and route a core with its serial link, and write a bitstream
-if it meets setup and hold timing. This needs openXC7 on the PATH and takes half
-an hour or so for each seed that it tries; `meds-hw doctor` checks the tools.
+if it meets setup and hold timing. This needs openXC7 on the PATH and takes about
+ten minutes; `meds-hw doctor` checks the tools.
 With --sources-only it writes the inputs for Vivado, and needs no tools.""",
         epilog="""\
 examples:
@@ -76,14 +76,14 @@ examples:
 
 def run(args: Namespace) -> int:
     from meds_hw.boards import flow, toolchain, vivado
-    from meds_hw.boards.folder import build_folder
     from meds_hw.boards.top import Target
+    from meds_hw.outputs import OutputFolder
 
     board = BOARDS[args.board]
     core = args.core or board.core
     clock_hz = default_clock_hz(args.board, core) if args.clock_hz is None else args.clock_hz
     target = Target(board, PRESETS[core], clock_hz, args.baud)
-    folder = build_folder(args.output or Path("build", args.board), args.force)
+    folder = OutputFolder(args.output or Path("build", args.board), force=args.force)
     facts = {"board": args.board, "part": board.part, "core": core, "clock_mhz": clock_hz / 1e6}
     if args.sources_only:
         folder.check(vivado.FILES)
@@ -95,16 +95,23 @@ def run(args: Namespace) -> int:
     if args.program:
         toolchain.find_loader()
     routed = flow.build(target, tools, folder, range(args.seed, args.seed + args.tries))
+    timing = routed.timing
     usage = zip(routed.area._fields, routed.area, board.device.capacity, strict=True)
     rows = [[name, f"{used:,g}", f"{has:,}", f"{used / has:.0%}"] for name, used, has in usage]
     lines = [
         table(["resource", "used", board.device.name, "share"], rows),
-        f"\nTiming is met at {clock_hz / 1e6:g} MHz: the routed design allows {routed.mhz:.1f} MHz,"
-        f" with {routed.hold_slack_ns:.3f} ns of hold slack.",
+        f"\nTiming is met at {clock_hz / 1e6:g} MHz: the routed design allows {timing.mhz:.1f} MHz,"
+        f" with {timing.hold_slack_ns:.3f} ns of hold slack.",
+        f"That is the lower of {timing.fitted_mhz:.1f} MHz by delays fitted to Vivado's and"
+        f" {timing.nextpnr_mhz:.1f} MHz by nextpnr's. It is no vendor's sign-off.",
         f"Wrote {routed.bitstream}",
     ]
     facts |= routed.area._asdict() | {"seed": routed.seed, "bitstream": str(routed.bitstream)}
-    facts |= {"routed_mhz": round(routed.mhz, 2), "hold_slack_ns": routed.hold_slack_ns}
+    facts |= {"routed_mhz": round(timing.mhz, 2), "hold_slack_ns": timing.hold_slack_ns}
+    facts |= {
+        "fitted_mhz": round(timing.fitted_mhz, 2),
+        "nextpnr_mhz": round(timing.nextpnr_mhz, 2),
+    }
     emit(args, "\n".join(lines), facts)
     if args.program:
         toolchain.program(board, routed.bitstream)

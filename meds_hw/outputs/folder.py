@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
@@ -24,19 +24,10 @@ class OutputFolder:
         folder.write({"top.v": text})              # Contents that are at hand.
         with folder.lending(["top.bit", "log"]):   # Files that a tool, or any code, writes.
             run_tool("nextpnr", command, directory)
-
-    `recognise(path)` is asked about a file that the record does not list. It may vouch for one that
-    was written before folders had a record.
     """
 
-    def __init__(
-        self,
-        path: Path,
-        *,
-        force: bool = False,
-        recognise: Callable[[Path], bool] = lambda path: False,
-    ) -> None:
-        self.path, self._force, self._recognise = path, force, recognise
+    def __init__(self, path: Path, *, force: bool = False) -> None:
+        self.path, self._force = path, force
 
     def check(self, names: Iterable[str]) -> None:
         """Make the folder, and raise unless it can take files of these names."""
@@ -89,9 +80,7 @@ class OutputFolder:
     def _is_free(self, path: Path, record: Mapping[str, str]) -> bool:
         if path.is_symlink() or not path.is_file():
             return not (path.is_symlink() or path.exists())
-        if path.name not in record:
-            return self._recognise(path)
-        return record[path.name] in (_UNFINISHED, _digest(path))
+        return record.get(path.name, "") in (_UNFINISHED, _digest(path))
 
     def _record(self) -> dict[str, str]:
         """One that is missing or damaged lists nothing."""

@@ -24,13 +24,14 @@ ASSEMBLERS = {"fasm2frames": "", "xc7frames2bit": r"printf 'header e\0\0\0\4data
 
 
 def small_netlist():
-    """Cells for both halves of the die's one RAM tile, a DSP and a LUT."""
+    """Cells for both halves of the die's one RAM tile, a DSP, a LUT and a carry chain."""
     ties = {"INMODE": ["0"] * 5, "ALUMODE": ["0"] * 4, "OPMODE": ["0"] * 7}
     cells = [
         Cell("ram0", RAM, {}, {"DIADI": [5]}, {"DOADO": [2]}, ""),
         Cell("ram1", RAM, {}, {"DIADI": [2]}, {"DOADO": [3]}, ""),
-        Cell("dsp", DSP, {}, {"A": [3], **ties}, {"P": [4]}, ""),
-        Cell("lut", "LUT1", {}, {"I0": [4]}, {"O": [5]}, ""),
+        Cell("dsp", DSP, {"USE_DPORT": "FALSE"}, {"A": [3], **ties}, {"P": [4]}, ""),
+        Cell("lut", "LUT1", {}, {"A1": [4]}, {"O6": [6]}, ""),
+        Cell("carry", "CARRY4", {}, {"S": [6]}, {"O": [5]}, ""),
     ]
     return Netlist({}, cells)
 

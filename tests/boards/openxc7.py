@@ -75,8 +75,24 @@ def parse(profile):
         parser.add_argument("--pre-place")
     parser.add_argument("--seed")
     parser.add_argument("--timing-allow-fail", action="store_true")
+    parser.add_argument("--pack-only", action="store_true")
     parser.add_argument("-o", dest="vopts", action="append", default=[])
     return parser.parse_args()
+
+
+def pack(cells):
+    """A carry chain is made anew, without its attributes, and gets a LUT: pack_carry.cc."""
+    for name in [name for name, cell in cells.items() if cell["type"] == "CARRY4"]:
+        ((select,), outputs) = (cells[name]["connections"][pin] for pin in ("S", "O"))
+        made = {
+            f"{name}$LUT1": ("LUT1", {"A1": [select]}, {"O6": [99]}),
+            f"{name}$PACKED_CARRY4$": ("CARRY4", {"S0": [99]}, {"O0": outputs}),
+        }
+        del cells[name]
+        for new, (kind, inputs, outputs) in made.items():
+            ways = dict.fromkeys(inputs, "input") | dict.fromkeys(outputs, "output")
+            body = {"parameters": {}, "attributes": {}, "port_directions": ways}
+            cells[new] = {"type": kind, "connections": inputs | outputs, **body}
 
 
 def pin(cells, args, options, profile, sites):
@@ -84,8 +100,11 @@ def pin(cells, args, options, profile, sites):
     bels = {n: c["attributes"]["BEL"] for n, c in cells.items() if "BEL" in c["attributes"]}
     if bels and not profile.get("fork"):  # YosysHQ's pack_io.cc
         fail(f"Unexpected IOBUF BEL {next(iter(bels.values()))}")
-    if "preplaced" in options:  # xilinx.cc, apply_preplaced
-        fail("Pre-placed: tiles closed to other cells, so a Keccak core has no room")
+    if "preplaced" in options:  # xilinx.cc, apply_preplaced and isBelLocationValid
+        lines = Path(options["preplaced"]).read_bytes().decode().split("\n")
+        bels |= dict(line.split("\t") for line in lines if line.partition("\t")[0] in cells)
+        if cells.keys() - bels.keys():
+            fail("Pre-placed: tiles closed to other cells, so the unpinned ones have no room")
     for name in profile.get("dropped", []):
         del cells[name]
     if getattr(args, "pre_place", None):
@@ -139,12 +158,17 @@ def main(home):
     if not args.json:
         return None
 
-    with home.with_suffix(".runs").open("a") as runs:
-        print(json.dumps({"seed": int(args.seed), "pid": os.getpid(), **options}), file=runs)
     sites, module = sites_of(profile["tilegrid"]), json.loads(Path(args.json).read_text())
     cells = (module := module["modules"]["top"])["cells"]
     for cell in cells.values():
         cell.setdefault("attributes", {})
+    pack(cells)
+    if args.pack_only:
+        Path(args.write).write_text(json.dumps({"modules": {"top": module}}))
+        return None
+
+    with home.with_suffix(".runs").open("a") as runs:
+        print(json.dumps({"seed": int(args.seed), "pid": os.getpid(), **options}), file=runs)
     bels = pin(cells, args, options, profile, sites) | profile.get("moved", {})
     behaviour = profile.get("seeds", {}).get(args.seed)
     play(behaviour)

@@ -10,10 +10,9 @@ import pytest
 from serial.tools.list_ports_common import ListPortInfo
 
 from meds_hw.boards import flow, trial
-from meds_hw.boards.board import BOARDS, DEFAULT_CLOCK_MHZ
-from meds_hw.boards.signoff import TimingFailure
+from meds_hw.boards.board import DEFAULT_CLOCK_MHZ
+from meds_hw.boards.timing.signoff import SignOff, TimingFailure
 from meds_hw.boards.toolchain import DATABASE_VARIABLE
-from meds_hw.boards.top import constraints
 from meds_hw.boards.watchdog import Progress
 from meds_hw.cli import main
 from tests.boards.installs import ASSEMBLERS, BITSTREAM, small_netlist
@@ -30,17 +29,16 @@ def run(tmp_path, monkeypatch, capsys):
 
 @pytest.fixture
 def small(monkeypatch):
-    """A netlist of four cells for any design, whose timing is what the stand-in nextpnr says."""
+    """A netlist of five cells for any design, whose timing is what the stand-in nextpnr says."""
 
-    def sign_off(netlist, clock_hz, directory):
+    def sign_off(netlist, die, clock_hz, directory):
         if json.loads((directory / "report.json").read_text())["behaviour"] == "slow":
             raise TimingFailure("setup timing fails")
-        return 104.2, 0.1
+        return SignOff(150.0, 104.2, 0.1)
 
     monkeypatch.setattr(flow, "synthesise_board", lambda target: small_netlist())
     monkeypatch.setattr(trial, "trial_netlist", lambda *_: small_netlist())
     monkeypatch.setattr(flow, "check_rules", lambda netlist: None)
-    monkeypatch.setattr(flow, "anchors", lambda *_: {})
     monkeypatch.setattr(flow, "sign_off", sign_off)
 
 
@@ -71,6 +69,14 @@ def test_program_loads_the_bitstream_that_was_built(run, install, small):
     bitstream = Path("build/arty-a7-100/top.bit").absolute()
     assert status == 0 and "104.2 MHz" in out and bitstream.read_bytes() == BITSTREAM
     assert Path("loaded").read_text() == f"-b arty_a7_100t {bitstream}\n"
+
+
+@pytest.mark.parametrize(("build", "pinned"), [("yosyshq", 6), ("later", 6), ("1.0.0", 4)])
+def test_each_build_pins_all_the_cells_that_it_can(run, install, small, build, pinned):
+    """Version 1.0.0 cannot pin the carry and the LUT that its packer makes."""
+    install(build)
+    assert run(BUILD)[0] == 0
+    assert len(Path("out/top.sites").read_text().splitlines()) == pinned
 
 
 def test_the_next_seed_follows_one_that_stalls_crashes_or_is_too_slow(run, install, small):
@@ -184,24 +190,13 @@ def test_the_user_s_files_are_kept(run, install, small, monkeypatch, mode, name)
         assert run(f"{BUILD} {again}")[0] == 0
 
 
-def test_a_folder_from_version_0_1_0_can_be_built_in_again(run, install, small):
-    install()
-    Path("out").mkdir()
-    for name in ("top.sites", "top.bit", "top.json", "nextpnr.log"):
-        Path("out", name).write_text("old")
-    Path("out/top.xdc").write_text(constraints(BOARDS["arty-a7-100"]).replace("D9", "C2"))
-    assert run(BUILD)[0] == 0 and Path("out/top.bit").read_bytes() == BITSTREAM
-
-
-def test_so_can_its_sources_for_vivado(run, monkeypatch):
-    monkeypatch.setattr("meds_hw.boards.vivado.to_verilog", lambda *_: "new")
+def test_an_edit_to_an_earlier_build_s_file_is_kept(run, monkeypatch):
+    monkeypatch.setattr("meds_hw.boards.vivado.to_verilog", lambda *_: "")
     monkeypatch.setattr("meds_hw.boards.top.Top", lambda *_, **__: None)
-    Path("out").mkdir()
-    Path("out/top.v").write_text("module top(button, rx, tx, led0, led1, led2, led3, oscillator);")
-    Path("out/build.tcl").write_text(
-        "# Run in this directory: vivado -mode batch -source build.tcl\n"
-    )
-    assert run(f"{BUILD} --sources-only")[0] == 0 and Path("out/top.v").read_text() == "new"
+    assert run(f"{BUILD} --sources-only")[0] == 0
+    Path("out/top.xdc").write_text(edited := Path("out/top.xdc").read_text() + "# mine\n")
+    status, _, err = run(f"{BUILD} --sources-only")
+    assert status == 2 and "top.xdc is yours" in err and Path("out/top.xdc").read_text() == edited
 
 
 _PRIMITIVES = """

@@ -10,8 +10,9 @@ from amaranth.lib.wiring import In, Out
 from meds_hw.boards.bels import from_openxc7
 from meds_hw.boards.clocking import Clocking
 from meds_hw.boards.flow import build, implement
-from meds_hw.boards.signoff import TimingFailure
+from meds_hw.boards.nextpnr import Nextpnr
 from meds_hw.boards.synthesis import synthesise
+from meds_hw.boards.timing.signoff import TimingFailure
 from meds_hw.boards.top import Target
 from meds_hw.boards.trial import trial_netlist
 from meds_hw.config import PRESETS
@@ -59,7 +60,7 @@ def test_a_slow_design_fails_and_then_builds_with_a_slower_clock(openxc7, tmp_pa
         small_build(openxc7, tmp_path, 100_000_000, adders=5)
     assert not (tmp_path / "top.bit").exists()
     routed = small_build(openxc7, tmp_path, 25_000_000, adders=5)
-    assert 25 <= routed.mhz < 100
+    assert 25 <= routed.timing.mhz < 100
     assert "MMCME2_ADV.IN_USE" in (tmp_path / "top.fasm").read_text()
     assert SYNC_WORD in routed.bitstream.read_bytes()
 
@@ -77,8 +78,17 @@ def test_the_trial_uses_both_halves_of_a_ram_tile_and_openxc7_s_names_translate(
     assert json.loads(from_openxc7(text, openxc7.tilegrid)) == original
 
 
+def test_a_build_that_cannot_pin_packed_cells_places_the_rest_itself(
+    openxc7, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(Nextpnr, "pins_packed_cells", False)
+    routed = small_build(openxc7, tmp_path, 100_000_000)
+    assert SYNC_WORD in routed.bitstream.read_bytes()
+    assert "CARRY4" not in (tmp_path / "top.sites").read_text()
+
+
 def test_fast_meets_the_arty_s_clock(openxc7, tmp_path):
     target = Target(openxc7.board, PRESETS["fast"], 100_000_000, DEFAULT_BAUD)
     routed = build(target, openxc7, OutputFolder(tmp_path), range(1, 5))
-    assert routed.mhz >= 100 and routed.hold_slack_ns >= 0
+    assert routed.timing.mhz >= 100 and routed.timing.hold_slack_ns >= 0
     assert SYNC_WORD in routed.bitstream.read_bytes()

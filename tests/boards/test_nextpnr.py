@@ -22,18 +22,30 @@ PINNED = {
     "dsp": "X88Y98/DSP48_X0Y1.DSP48E1",
     "lut": "X33Y98/SLICE_X1Y0.B6LUT",
 }
+MADE_IN_PACKING = {
+    "carry$LUT1": "X33Y98/SLICE_X0Y0.A6LUT",
+    "carry$PACKED_CARRY4$": "X33Y98/SLICE_X0Y0.CARRY4",
+}
 each_build = pytest.mark.parametrize("build", ["yosyshq", "1.0.0", "later"])
 
 
 def route(tools, directory):
-    Nextpnr.find(BOARD).place_and_route(small_netlist(), PINNED, 1, tools.tilegrid, directory)
+    nextpnr = Nextpnr.find(BOARD)
+    pinned = PINNED | (MADE_IN_PACKING if nextpnr.pins_packed_cells else {})
+    nextpnr.place_and_route(small_netlist(), pinned, 1, tools.tilegrid, directory)
     cells = json.loads((directory / "routed.json").read_text())["modules"]["top"]["cells"]
-    return {name: cell["attributes"]["NEXTPNR_BEL"] for name, cell in cells.items()}
+    return {
+        name: cell["attributes"]["NEXTPNR_BEL"] for name, cell in cells.items() if name in PINNED
+    }
 
 
 @pytest.mark.parametrize(
     ("build", "options"),
-    [("yosyshq", set()), ("1.0.0", {"hold-fix"}), ("later", {"hold-fix", "replicate"})],
+    [
+        ("yosyshq", set()),
+        ("1.0.0", {"hold-fix"}),
+        ("later", {"hold-fix", "replicate", "preplaced"}),
+    ],
 )
 def test_each_build_pins_the_cells_and_reports_by_the_same_names(install, tmp_path, build, options):
     tools = install(build)
@@ -43,13 +55,19 @@ def test_each_build_pins_the_cells_and_reports_by_the_same_names(install, tmp_pa
 
 @each_build
 def test_a_pinned_cell_that_is_gone_is_an_error(install, tmp_path, build):
-    with pytest.raises(ToolError, match=r"1 of 4 pinned cells.*lut belongs on X33Y98.*is gone"):
+    with pytest.raises(ToolError, match=r"1 of [46] pinned cells.*lut belongs on X33Y98.*is gone"):
         route(install(build, dropped=["lut"]), tmp_path)
 
 
 def test_a_pinned_cell_that_moved_is_an_error(install, tmp_path):
     with pytest.raises(ToolError, match=r"lut belongs on .*B6LUT, but is on X33Y98/SLICE_X0Y0"):
         route(install(moved={"lut": "X33Y98/SLICE_X0Y0.B6LUT"}), tmp_path)
+
+
+def test_the_stand_in_refuses_preplaced_with_a_cell_left_out(install, tmp_path):
+    tools = install("later")
+    with pytest.raises(ToolError, match="tiles closed to other cells"):
+        Nextpnr.find(BOARD).place_and_route(small_netlist(), PINNED, 1, tools.tilegrid, tmp_path)
 
 
 def test_the_stand_in_refuses_yosyshq_s_name_for_a_lower_ram(install, tmp_path, monkeypatch):

@@ -1,8 +1,9 @@
-from itertools import product
+from collections import Counter
 
-from meds_hw.boards.rework import with_local_copies, with_shared_xors, without_cascades
+from meds_hw.boards.netlist import RAM
+from meds_hw.boards.rework import with_local_copies, without_cascades
 from meds_hw.boards.rules import violations
-from tests.boards.cells import cell, dsp, flop, lut, netlist
+from tests.boards.cells import dsp, flop, lut, netlist, ram
 
 
 def test_a_cascade_goes_through_the_c_port():
@@ -46,27 +47,11 @@ def test_a_register_behind_logic_stays_single():
     assert lineage(design, "a.load0") == [("LUT1", "a"), ("FDRE", ""), ("LUT1", "")]
 
 
-def evaluate(design, net, values):
-    if (cell := design.drivers.get(net)) is None:
-        return values >> net & 1
-    row = sum(
-        evaluate(design, cell.inputs[f"I{k}"][0], values) << k for k in range(len(cell.inputs))
-    )
-    return cell.number("INIT") >> row & 1
-
-
-def test_a_row_of_keccak_is_factored_into_theta_and_chi():
-    def chi(row):
-        a, b, c = ((row >> k ^ row >> k + 3) & 1 for k in range(3))
-        return a ^ (1 - b) & c
-
-    table = sum(chi(row) << row for row in range(64))
-    nets = [[(x + k) % 5 + half for half in (0, 5) for k in range(3)] for x in range(5)]
-    pins = [{f"I{k}": [net] for k, net in enumerate(inputs)} for inputs in nets]
-    before = netlist(
-        *(cell(f"chi{x}", "LUT6", pins[x], {"O": [10 + x]}, INIT=table) for x in range(5))
-    )
-    after = with_shared_xors(before)
-    assert [each.type for each in after.cells] == ["LUT3"] * 5 + ["LUT2"] * 5
-    for values, net in product(range(1 << 10), range(10, 15)):
-        assert evaluate(after, net, values) == evaluate(before, net, values)
+def test_a_large_memory_s_address_is_registered_for_every_few_rams():
+    rams = [ram(f"bank{k}", [4, 5], [10 + k]) for k in range(30)]
+    design = with_local_copies(netlist(flop("low", 3, 4), flop("high", 6, 5), *rams))
+    addresses = Counter(tuple(each.inputs["ADDRARDADDR"]) for each in design.of_type(RAM))
+    assert sorted(addresses.values()) == [6, 12, 12]
+    assert {tuple(design.drivers[net].inputs["D"][0] for net in nets) for nets in addresses} == {
+        (3, 6)
+    }

@@ -6,7 +6,7 @@ import pytest
 
 from meds_hw.boards.area import Area, area_by_block
 from meds_hw.boards.netlist import DSP, Netlist
-from meds_hw.boards.rework import for_placement
+from meds_hw.boards.rework import with_local_copies
 from meds_hw.boards.rules import violations
 from meds_hw.boards.simulation import as_design
 from meds_hw.boards.synthesis import synthesise, synthesise_core
@@ -86,7 +86,7 @@ def test_a_preset_meets_its_area_targets(core):
 @pytest.mark.slow
 @pytest.mark.parametrize("core", ["fast", "compact"])
 def test_the_netlist_of_a_board_s_core_reproduces_a_kat_record(core):
-    design = as_design(for_placement(synthesise_core(PRESETS[core])))
+    design = as_design(with_local_copies(synthesise_core(PRESETS[core])))
     backend = "verilator" if shutil.which("verilator") else None  # The better at single bits.
     with Simulator(PRESETS[core], design=design, backend=backend) as simulator:
         assert kat.run_record(Device(simulator), kat.nist_records(MEDS_13220)[0]).passed

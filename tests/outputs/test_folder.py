@@ -87,7 +87,7 @@ def test_a_folder_without_a_record(tmp_path):
     files = {"same": "old", "known": "new"}
     with pytest.raises(ValueError, match="known is yours"):
         OutputFolder(tmp_path).write(files)
-    OutputFolder(tmp_path, recognise=lambda path: path.name == "known").write(files)
+    OutputFolder(tmp_path, force=True).write(files)
     OutputFolder(tmp_path).write({"same": "newer", "known": "newer"})
     assert contents(tmp_path) == {"same": "newer", "known": "newer"}
 

@@ -1,94 +1,68 @@
-"""Sites for the DSPs and block RAMs.
+"""Sites for the DSPs and block RAMs, which have too few to spread as the logic does.
 
-nextpnr's placers cannot cope with a die whose DSPs are nearly all in use, but do well around DSPs
-and RAMs that are pinned. The sites come from the netlist: blocks that are closely connected, be it
-through logic, are annealed to lie close together. So any configuration on any die gets a floorplan.
+Blocks that are closely connected, be it through logic, are annealed to lie close together.
 """
-
-import json
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from meds_hw.boards.netlist import DSP, RAM, Cell, Netlist
+from meds_hw.boards.die import Site
+from meds_hw.boards.netlist import DSP, RAM
+from meds_hw.boards.placement.graph import PER_STEP, Graph
+from meds_hw.boards.placement.units import Kind, Unit
 
-_COLUMN_COST = 0.6
-"""The delay across one column of the grid, in rows."""
 _WALKS_PER_PIN, _WALK_STEPS = 40, 300
 _SWEEPS = 300
 
 
-class Site(NamedTuple):
-    type: str
-    tile: str
-    x: int
-    y: int
-    half: int
-    """0 for the lower site of its tile, 1 for the upper."""
-
-    @property
-    def bel(self) -> str:
-        """Its name in nextpnr."""
-        return f"X{self.x}Y{self.y}/{self.type.removesuffix('E1')}_X0Y{self.half}.{self.type}"
-
-
-def read_sites(tilegrid: Path) -> list[Site]:
-    """From a die's `tilegrid.json` in X-Ray's database."""
-    types = {"DSP_L": DSP, "DSP_R": DSP, "BRAM_L": RAM, "BRAM_R": RAM}
-    return [
-        Site(types[tile["type"]], name, tile["grid_x"], tile["grid_y"], half)
-        for name, tile in sorted(json.loads(tilegrid.read_text(encoding="utf-8")).items())
-        if tile["type"] in types
-        for half in range(2)
-    ]
-
-
-def floorplan(netlist: Netlist, sites: list[Site], seed: int) -> dict[Cell, Site]:
-    random = np.random.default_rng(seed)
-    blocks = netlist.of_type(DSP, RAM)
+def floorplan(
+    units: list[Unit], graph: Graph, sites: list[Site], random: np.random.Generator
+) -> dict[int, Site]:
+    """By the number of the unit."""
+    blocks = [k for k, unit in enumerate(units) if unit.kind is Kind.BLOCK]
     # Stand-ins for the empty sites make every move a swap.
-    types = [block.type for block in blocks]
+    types = [cell.type for k in blocks for cell in units[k].rows]
     for kind in (DSP, RAM):
         spare = sum(site.type == kind for site in sites) - types.count(kind)
         if spare < 0:
             raise ValueError(f"the design needs {-spare} more {kind} than the die has")
         types += [kind] * spare
+    if not blocks:
+        return {}
     weights = np.zeros((len(sites), len(sites)), np.float32)
-    weights[: len(blocks), : len(blocks)] = _attraction(netlist, blocks, random)
+    weights[: len(blocks), : len(blocks)] = _attraction(graph, blocks, len(units), random)
 
-    x, y = np.array([(site.x * _COLUMN_COST, site.y) for site in sites], np.float32).T
-    cost = (abs(x[:, None] - x) + abs(y[:, None] - y)) ** 1.5
+    lines = (np.array([site.place for site in sites]).T * PER_STEP / PER_STEP.max()).astype("f4")
+    cost = abs(lines[:, :, None] - lines[:, None]).sum(0) ** 1.5
     places = np.empty(len(sites), int)
     places[np.argsort(types, kind="stable")] = np.argsort([s.type for s in sites], kind="stable")
     _anneal(places, np.array(types), len(blocks), weights, cost, random)
     return {block: sites[place] for block, place in zip(blocks, places, strict=False)}
 
 
-def _attraction(netlist: Netlist, blocks: list[Cell], random: np.random.Generator) -> NDArray:
-    """How many wires' worth joins each pair of blocks, were every net a spring.
+def _attraction(
+    graph: Graph, blocks: list[int], count: int, random: np.random.Generator
+) -> NDArray:
+    """How many wires' worth joins each pair of blocks among `count` units, were every net a spring.
 
     Random walks over the nets measure it: they start at a block's pins and end at the next block.
     """
-    others = [cell for cell in netlist.cells if cell.type not in (DSP, RAM)]
-    number = {cell: index for index, cell in enumerate(blocks + others)}
-    pins = {(number[cell], net) for net, loads in netlist.loads.items() for cell, _ in loads}
-    pins |= {(number[cell], net) for net, cell in netlist.drivers.items() if net in netlist.loads}
-    cells, nets = np.array(sorted(pins)).T
+    nets, units = graph.pins
+    number = np.full(count, -1)
+    number[blocks] = range(len(blocks))
 
     def neighbours(keys: NDArray, values: NDArray) -> tuple[NDArray, NDArray, NDArray]:
         counts = np.bincount(keys)
         return values[np.argsort(keys, kind="stable")], np.cumsum(counts) - counts, counts
 
-    hops = neighbours(cells, nets), neighbours(nets, cells)
-    origins = walkers = np.repeat(cells[cells < len(blocks)], _WALKS_PER_PIN)
+    hops = neighbours(units, nets), neighbours(nets, units)
+    origins = walkers = np.repeat(units[number[units] >= 0], _WALKS_PER_PIN)
     arrivals = np.zeros((len(blocks), len(blocks)))
     for _ in range(_WALK_STEPS):
         for targets, starts, counts in hops:
             walkers = targets[starts[walkers] + random.integers(counts[walkers])]
-        arrived = walkers < len(blocks)
-        np.add.at(arrivals, (origins[arrived], walkers[arrived]), 1)
+        arrived = number[walkers] >= 0
+        np.add.at(arrivals, (number[origins[arrived]], number[walkers[arrived]]), 1)
         origins, walkers = origins[~arrived], walkers[~arrived]
     np.fill_diagonal(arrivals, 0)
     return (arrivals + arrivals.T) / _WALKS_PER_PIN
