@@ -17,8 +17,9 @@ from meds_hw.boards.timing import delays
 _ANY_ROUTE, _PER_DOUBLING_OF_LOADS = 700, 70
 PER_STEP = np.array([[28], [44]])
 """Across and up."""
-_DETOUR_AT_BLOCKS = 1.4
-"""The router does not time a DSP's nets, and makes long chains of the addresses of block RAMs."""
+_DETOUR, _MANY_LOADS = 1.4, 16
+"""The router takes so much longer ways for the nets of DSPs, which it does not time, and for those
+of block RAMs or with many loads, which it strings from one load to the next."""
 _SOFTNESS = 700
 """A path's part in the blame falls by a factor of e for each so many picoseconds of its slack."""
 _RAM_OUTPUT, _RAM_SETUP = 2454, 737
@@ -59,8 +60,9 @@ class Graph:
         self.nets, self.sources, self._source_rows, self.sinks, self._sink_rows = np.array(ends).T
         self._levels, self._wires = _in_levels(np.array(arcs, int), end + 1), np.array(wires)
         is_block = np.array([unit.kind is Kind.BLOCK for unit in units])
-        at_block = is_block[self.sources] | is_block[self.sinks]
-        self._detours = np.where(at_block, _DETOUR_AT_BLOCKS, self._wires > 0)
+        is_crowded = np.bincount(self.nets)[self.nets] >= _MANY_LOADS
+        strays = is_block[self.sources] | is_block[self.sinks] | is_crowded
+        self._detours = np.where(strays, _DETOUR, 1) * (self._wires > 0)
 
         pairs = np.unique([np.tile(self.nets, 2), np.r_[self.sources, self.sinks]], axis=1)
         self.pins = pairs[:, np.bincount(pairs[0])[pairs[0]] > 1]
