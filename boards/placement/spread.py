@@ -16,6 +16,7 @@ from meds_hw.boards.placement.graph import PER_STEP, Graph
 from meds_hw.boards.placement.units import Unit
 
 _FIRST_REPULSION, _GROWTH = 2e-3, 1.012
+"""The repulsion grows by this factor in each step."""
 _MOST_MOMENTUM, _LONGEST_STRIDE = 0.97, 8.0
 _FIRST_STEPS, _MOST_STEPS, _STEPS_PER_REVIEW = 200, 1200, 5
 """A review estimates the timing and the wiring anew. The first steps count as crowded whatever

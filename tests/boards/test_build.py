@@ -17,6 +17,8 @@ from meds_hw.boards.watchdog import Progress
 from meds_hw.cli import main
 from tests.boards.installs import ASSEMBLERS, BITSTREAM, small_netlist
 
+# With synthesis stood in for, a board's top level is made but never elaborated.
+pytestmark = pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
 BUILD = "build --board arty-a7-100 -o out"
 LOADER = {"openFPGALoader": 'echo "$@" > loaded'}
 
