@@ -46,6 +46,7 @@ def _measure(trial: bench.Trial, params: ParameterSet, seed: int, device: Device
     def busy() -> Counter[str]:
         return Counter(device.transport.busy if isinstance(device.transport, Simulator) else {})
 
+    device.wipe()  # The command before can shift a count by a cycle, so every trial starts alike.
     samples, before = [], busy()
     for operation, cycles in trial(device, params, seed):
         since = busy()
