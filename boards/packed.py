@@ -6,6 +6,7 @@ chip, one to a bit: `A1` for a LUT's `I0`, `S2` for a carry's `S[2]`.
 """
 
 import json
+from typing import Any
 
 from meds_hw.boards.netlist import Bit, Cell, Netlist
 
@@ -13,6 +14,11 @@ CARRY = "CARRY4"
 RAM_LUTS = frozenset({"RAMD32", "RAMD64E"})
 
 _CONSTANTS = {"PSEUDO_GND": "0", "PSEUDO_VCC": "1"}
+
+
+def original_type(cell: dict[str, Any]) -> str:
+    """The type that a cell in nextpnr's JSON had before packing."""
+    return cell["attributes"].get("X_ORIG_TYPE", cell["type"])
 
 
 def read_packed(text: str) -> Netlist:
@@ -33,6 +39,6 @@ def read_packed(text: str) -> Netlist:
                 pins[cell["port_directions"][pin]][pin] = [
                     constants.get(bit) or bit for bit in bits
                 ]
-        kind = cell["attributes"].get("X_ORIG_TYPE", cell["type"])
+        kind = original_type(cell)
         cells.append(Cell(name, kind, cell["parameters"], pins["input"], pins["output"], ""))
     return Netlist({}, cells)

@@ -13,7 +13,7 @@ from typing import Any
 
 from meds_hw.boards.die import Die
 from meds_hw.boards.netlist import CLOCK_PINS, DSP, LUTS, RAM, Cell, Netlist
-from meds_hw.boards.packed import CARRY, RAM_LUTS
+from meds_hw.boards.packed import CARRY, RAM_LUTS, original_type
 from meds_hw.boards.timing import delays
 from meds_hw.boards.timing.delays import Check, Delay
 from meds_hw.boards.timing.paths import Pin, Timing
@@ -104,8 +104,7 @@ class Annotated:
             checks[key] = delays.dsp_input(block, pin)
 
     def _type(self, cell: str) -> str:
-        """As it was before packing."""
-        return self._cells[cell]["attributes"].get("X_ORIG_TYPE", self._cells[cell]["type"])
+        return original_type(self._cells[cell])
 
     def _is_timed(self, cell: str) -> bool:
         return self._cells[cell]["type"].startswith(_TIMED_TYPES)

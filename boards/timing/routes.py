@@ -17,6 +17,8 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
+from meds_hw.boards.die import LETTERS
+from meds_hw.boards.packed import CARRY
 from meds_hw.boards.timing.delays import FITTED_OUTPUTS
 from meds_hw.boards.timing.tracks import track
 
@@ -148,7 +150,7 @@ def _wires_of_pin(part: str, pin: str) -> re.Pattern[str]:
         return re.compile(f"{part[0]}[1-6]")  # The router swaps a LUT's inputs.
     if part.endswith("FF"):
         return re.compile(f"{part}MUX_OUT" if pin == "D" else f"{pin}USEDMUX_OUT")
-    if part == "CARRY4" and (stage := re.fullmatch(r"(S|DI)(\d)", pin)):
-        letter = "ABCD"[int(stage[2])]
+    if part == CARRY and (stage := re.fullmatch(r"(S|DI)(\d)", pin)):
+        letter = LETTERS[int(stage[2])]
         return re.compile(f"{letter}6LUT_O6" if stage[1] == "S" else f"{letter}CY0_OUT")
     return re.compile(re.escape(pin))
