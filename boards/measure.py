@@ -16,7 +16,7 @@ from meds_hw.boards.synthesis import core_design, synthesise_core
 from meds_hw.cache import cached
 from meds_hw.config import CoreConfig
 from meds_hw.host import Device, bench
-from meds_hw.params import ParameterSet
+from meds_hw.schemes.meds.sets import ParameterSet
 from meds_hw.sim import Simulator
 
 _log = logging.getLogger(__name__)

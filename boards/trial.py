@@ -11,7 +11,8 @@ from meds_hw.boards.clocking import Clocking
 from meds_hw.boards.netlist import Netlist
 from meds_hw.boards.synthesis import synthesise
 from meds_hw.boards.top import INPUTS
-from meds_hw.gateware.ram import Ram, delayed
+from meds_hw.gateware.delay import delayed
+from meds_hw.gateware.storage.ram import Ram
 from meds_hw.sim import Design
 
 

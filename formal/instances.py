@@ -9,10 +9,11 @@ from meds_hw.config import PRESETS
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.select import select
 from meds_hw.protocol import Feature
+from meds_hw.schemes.meds.sets import max_n, primes
 
 CONFIG = replace(PRESETS["fast"], features=PRESETS["fast"].features | Feature.ENTROPY)
-FIELD = Field(CONFIG.primes)
-CODE_DEPTH = max(params.s for params in CONFIG.sets) * CONFIG.max_n**3 // 4
+FIELD = Field(primes(CONFIG))
+CODE_DEPTH = max(params.s for params in CONFIG.sets) * max_n(CONFIG) ** 3 // 4
 
 
 class AnySet:

@@ -3,7 +3,7 @@
 from amaranth import Cat, Mux, Signal, Value
 
 from formal.bench import Bench
-from meds_hw.gateware.ram import SCRUB_DEPTH
+from meds_hw.gateware.storage.scrub import SCRUB_DEPTH
 
 
 def ram_contract(b: Bench, ram, address):

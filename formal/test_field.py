@@ -18,6 +18,7 @@ from meds_hw.gateware.field.logic import wrap
 from meds_hw.gateware.field.reduce import Fold, Reducer
 from meds_hw.gateware.meds.core import Core
 from meds_hw.gateware.select import select
+from meds_hw.schemes.meds.sets import primes
 
 
 def add_unit(b, name, unit, field=FIELD, operands=(), **options):
@@ -83,8 +84,8 @@ def test_every_reducer_of_the_presets():
     for config in PRESETS.values():
         for _, part in Inside(elaborated(Core(config)), []).parts():
             if isinstance(reducer := part.block, Reducer):
-                bounds = dict(zip(config.primes, reducer.bounds, strict=True))
-                instances[str(bounds)] = Field(config.primes), len(reducer.i), bounds.get
+                bounds = dict(zip(primes(config), reducer.bounds, strict=True))
+                instances[str(bounds)] = Field(primes(config)), len(reducer.i), bounds.get
     assert len(instances) >= 6
     prove(reducer_bench(instances.values()), bit_induction(6))
 

@@ -7,7 +7,7 @@ from formal.memories import queued
 from formal.planted import planted
 from formal.runner import prove, refute, split_induction
 from formal.streams import Order, check_streams, fires
-from meds_hw.gateware.fifo import Fifo
+from meds_hw.gateware.storage.fifo import Fifo
 
 
 def check_fifo(b, name, fifo):

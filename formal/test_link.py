@@ -16,7 +16,7 @@ from meds_hw.gateware.link.inbound import Inbound
 from meds_hw.gateware.link.outbound import Outbound
 from meds_hw.gateware.link.uart import CHARACTER_BITS, MIN_BIT_CYCLES, UartReceiver, UartTransmitter
 from meds_hw.gateware.link.window import SWEEP_CYCLES_PER_WORD, Window
-from meds_hw.gateware.ram import Ram
+from meds_hw.gateware.storage.ram import Ram
 
 UART_DELAY = CHARACTER_BITS * MIN_BIT_CYCLES + 1
 

@@ -17,7 +17,7 @@ from meds_hw.gateware.meds.engine import Engine
 from meds_hw.gateware.meds.gate import Gate
 from meds_hw.gateware.meds.outlet import Outlet
 from meds_hw.gateware.payloads import BEAT
-from meds_hw.gateware.ram import SCRUB_CYCLES
+from meds_hw.gateware.storage.scrub import SCRUB_CYCLES
 from meds_hw.protocol import HEADER, STATUS_WORD, Feature, Key, Opcode, Resident, Status
 
 

@@ -13,6 +13,7 @@ from formal.streams import check_streams, fires
 from meds_hw.gateware.linalg.product.geometry import Geometry, Side
 from meds_hw.gateware.linalg.product.rows import RowBuffer
 from meds_hw.gateware.linalg.product.stage import RightProduct
+from meds_hw.schemes.meds.sets import max_n
 
 TAG = data.StructLayout({"serial": 5, "wanted": 2, "last": 1, "start": 8})
 """What the bench sends along with a strip. `start` counts the earlier pairs in the chosen queue."""
@@ -26,7 +27,7 @@ class Rows:
 
     def __init__(self, parallelism, n):
         self.b = b = Bench()
-        geometry = Geometry(FIELD, CONFIG.max_n, parallelism, Side.RIGHT)
+        geometry = Geometry(FIELD, max_n(CONFIG), parallelism, Side.RIGHT)
         self.block = RightProduct(geometry, TAG).rows
         self.dut = b.add(self.block)
         b.m.d.comb += [self.block.scrub.active.eq(0), self.block.n.eq(n)]

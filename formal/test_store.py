@@ -9,8 +9,8 @@ from formal.planted import planted
 from formal.runner import prove, refute
 from formal.streams import check_streams, fires, stream_rules
 from meds_hw.gateware.meds.seeds import SeedMover
-from meds_hw.gateware.ram import Ram
-from meds_hw.gateware.store import Store
+from meds_hw.gateware.storage.ram import Ram
+from meds_hw.gateware.storage.store import Store
 
 
 def test_ram():

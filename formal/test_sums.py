@@ -10,6 +10,7 @@ from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.linalg.product.geometry import Geometry, Side
 from meds_hw.gateware.linalg.product.lane import Unit
 from meds_hw.gateware.linalg.product.winograd import Accumulator
+from meds_hw.schemes.meds.sets import max_n, primes
 
 
 def overflow_bench():
@@ -18,11 +19,11 @@ def overflow_bench():
     So what remains of a chain's sum after Winograd's corrections is the dot product itself.
     """
     config = PRESETS["fast"]
-    geometry = Geometry(Field(config.primes), config.max_n, config.parallelism, Side.LEFT)
+    geometry = Geometry(Field(primes(config)), max_n(config), config.parallelism, Side.LEFT)
     b, unit, accumulator = Bench(), Unit(geometry, chained=True), Accumulator(geometry)
     b.add(unit, name="unit")
     b.add(accumulator, name="accumulator")
-    m, q = b.m, max(config.primes)
+    m, q = b.m, max(primes(config))
 
     x, y = ([b.past(entry, 4) for entry in pair] for pair in (unit.x, unit.y))
     term = (x[1] + y[0]) * (x[0] + y[1]) + b.past(unit.i, 2)
@@ -30,15 +31,15 @@ def overflow_bench():
 
     factors = [b.past(entry) for entry in accumulator.x]
     product, more = b.past(factors[0] * factors[1]), b.past(accumulator.more, 2)
-    terms, bound, exact = Signal(range(config.max_n + 1)), Signal(40), Signal(40)
+    terms, bound, exact = Signal(range(max_n(config) + 1)), Signal(40), Signal(40)
     m.d.sync += [
         terms.eq(Mux(more, terms, 0) + 1),
         bound.eq(Mux(more, bound, 0) + (q - 1) ** 2),
         exact.eq(Mux(more, exact, 0) + product),
     ]
     b.assume("entries are reduced", (accumulator.x[0] < q) & (accumulator.x[1] < q))
-    b.assume("a sum has n terms", ~more | (terms < config.max_n))
-    b.check("terms are counted", (terms <= config.max_n) & (bound == terms * (q - 1) ** 2))
+    b.assume("a sum has n terms", ~more | (terms < max_n(config)))
+    b.check("terms are counted", (terms <= max_n(config)) & (bound == terms * (q - 1) ** 2))
     b.check("terms are bounded", (product <= (q - 1) ** 2) & (exact <= bound))
     b.check("the accumulator does not overflow", accumulator.o == exact)
     b.check("the reducers' bound holds", exact <= geometry.largest_sum(q))

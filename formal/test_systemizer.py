@@ -14,7 +14,8 @@ from meds_hw.gateware.field.reduce import Reducer
 from meds_hw.gateware.linalg.elimination.pivot import PivotSearch
 from meds_hw.gateware.linalg.elimination.unload import Unloader
 from meds_hw.gateware.linalg.systemizer import Systemizer
-from meds_hw.gateware.ram import Ram
+from meds_hw.gateware.storage.ram import Ram
+from meds_hw.schemes.meds.sets import max_n
 
 BUILDS = [
     pytest.param(8, True, id="8-inverse"),
@@ -25,7 +26,7 @@ BUILDS = [
 
 
 def add_systemizer(b, n, lanes, inverse, name="dut"):
-    block = Systemizer(FIELD, CONFIG.max_n, lanes, inverse)
+    block = Systemizer(FIELD, max_n(CONFIG), lanes, inverse)
     dut = b.add(block, name=name, hollow=[Ram, Reducer, Inverter])
     b.m.d.comb += [block.n.eq(n), block.scrub.active.eq(0)]
     b.assume("n comes first", b.past(1, 2) | ~block.i.valid)
@@ -37,7 +38,7 @@ def add_systemizer(b, n, lanes, inverse, name="dut"):
 
 
 def any_size(b):
-    return Cat(0, b.constant(range(2, CONFIG.max_n // 2 + 1), "half_n"))
+    return Cat(0, b.constant(range(2, max_n(CONFIG) // 2 + 1), "half_n"))
 
 
 class Raster:

@@ -1,72 +1,100 @@
 """What a core is built for: its parameter sets, its operations and its parallelism."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, cast
 
-from meds_hw.params import MEDS_9923, MEDS_13220, STANDARD_SETS, ParameterSet
-from meds_hw.protocol import Feature
+from meds_hw.protocol import INFO_WORD, SET_CODE, Command, Feature, Opcode, feature_names
+from meds_hw.schemes import default_scheme
+from meds_hw.schemes.description import Scheme, SchemeSet
 
-PARALLELISMS = (2, 4)
-ALL_OPERATIONS = Feature.KEYGEN | Feature.SIGN | Feature.VERIFY
-
-
-def _check_supported(params: ParameterSet) -> None:
-    for holds, reason in [
-        (params.n % 2 == 0, "n must be even, because elements travel in pairs"),
-        (params.n <= 32, "n must be at most 32"),
-        (
-            11 <= params.q < 8192,
-            "q must be from 11 to 8191, for the retry counts and inverse table",
-        ),
-        (params.s <= 8, "s must be at most 8"),
-        (params.t <= 2048, "t must be at most 2048, so that a wipe reaches the whole tree"),
-        (params.tree_seed_bytes in (8, 16, 24, 32), "a tree seed must be 8, 16, 24 or 32 bytes"),
-        (params.digest_bytes in (8, 16, 24, 32), "the digest must be 8, 16, 24 or 32 bytes"),
-        (params.path_bytes <= 16384, "the path must be at most 16384 bytes"),
-    ]:
-        if not holds:
-            raise ValueError(f"the core cannot be built for {params.name}: {reason}")
+Set = TypeVar("Set", bound=SchemeSet, covariant=True)
 
 
-@dataclass(frozen=True)
-class CoreConfig:
-    sets: tuple[ParameterSet, ...] = STANDARD_SETS
+@dataclass(frozen=True, init=False)
+class CoreConfig(Generic[Set]):
+    """A core holds one scheme, which its sets imply. What is left out is as in its `fast`."""
+
+    sets: tuple[Set, ...]
     """The sets that a command can choose from."""
-    features: Feature = ALL_OPERATIONS
+    features: Feature
     """The operations, and `Feature.ENTROPY` for the stream that sealed keys are made from."""
-    parallelism: int = 4
-    """Results per clock of each of the three product stages."""
+    parallelism: int
+    """One of the scheme's `parallelisms`."""
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "sets", tuple(self.sets))
-        if not self.sets:
+    def __init__(
+        self,
+        sets: Iterable[Set] | None = None,
+        features: Feature | None = None,
+        parallelism: int | None = None,
+    ) -> None:
+        sets = tuple(cast(Iterable[Set], default_scheme().sets) if sets is None else sets)
+        if not sets:
             raise ValueError("a core needs at least one parameter set")
-        for params in self.sets:
-            _check_supported(params)
-        if len({params.public_key_bytes for params in self.sets}) != len(self.sets):
-            raise ValueError("commands name a set by its public key's length, so these must differ")
-        if (3 + max(params.s for params in self.sets)) * self.max_n**2 > 8192:
-            raise ValueError("(s + 3)·n² must be at most 8192, the size of a matrix store")
-        if not self.features & ALL_OPERATIONS:
-            raise ValueError("a core needs at least one of keygen, sign and verify")
-        if Feature.ENTROPY in self.features and Feature.KEYGEN | Feature.SIGN not in self.features:
-            raise ValueError("the entropy stream makes sealed keys, which need keygen and sign")
-        if self.parallelism not in PARALLELISMS:
+        scheme = sets[0].scheme
+        vars(self).update(
+            sets=sets,
+            features=scheme.kind.operations if features is None else Feature(features),
+            parallelism=scheme.presets["fast"].parallelism if parallelism is None else parallelism,
+        )
+        self._check_sets()
+        self._check_features()
+        if self.parallelism not in scheme.parallelisms:
             raise ValueError(
-                f"parallelism must be 2 or 4, not {self.parallelism}: the stages work on 2×2 tiles,"
-                " and 4 results per clock already saturate the hash"
+                f"parallelism must be {' or '.join(map(str, scheme.parallelisms))},"
+                f" not {self.parallelism}: it counts the {scheme.parallelism_means}"
             )
 
     @property
-    def primes(self) -> tuple[int, ...]:
-        return tuple(dict.fromkeys(params.q for params in self.sets))
+    def scheme(self) -> Scheme:
+        return self.sets[0].scheme
 
     @property
-    def max_n(self) -> int:
-        return max(params.n for params in self.sets)
+    def commands(self) -> Mapping[Opcode, Command]:
+        """Those that the core runs."""
+        commands = self.scheme.commands.items()
+        return {opcode: each for opcode, each in commands if each.features in self.features}
+
+    def _check_sets(self) -> None:
+        if other := next((each for each in self.sets if each.scheme is not self.scheme), None):
+            raise ValueError(f"a core holds one scheme, not {self.sets[0].name} and {other.name}")
+        if len(self.sets) >= (limit := 1 << INFO_WORD["sets"]):
+            raise ValueError(f"a core has fewer than {limit} parameter sets")
+        self.scheme.check_limits(self)
+        for index, params in enumerate(self.sets):
+            if not 0 <= params.number < 1 << SET_CODE["number"]:
+                raise ValueError(f"{params.name}: its number, {params.number}, exceeds 24 bits")
+            for other in self.sets[:index]:
+                if params.number == other.number or params.name == other.name:
+                    raise ValueError(
+                        f"{other.name} and {params.name} have the same name, or the same number"
+                        " in commands, so no host could tell them apart"
+                    )
+
+    def _check_features(self) -> None:
+        scheme = self.scheme
+        operations = scheme.kind.operations
+        if foreign := self.features & ~(operations | Feature.ENTROPY):
+            raise ValueError(f"{scheme.title} has no {feature_names(foreign)}")
+        if not self.features & operations:
+            raise ValueError(f"a core needs at least one of {feature_names(operations)}")
+        sealing = scheme.commands[Opcode.KEYGEN_SEALED].features
+        if Feature.ENTROPY in self.features and sealing not in self.features:
+            needed = feature_names(sealing & operations)
+            raise ValueError(f"the entropy stream makes sealed keys, which need {needed}")
 
 
-PRESETS = {
-    "fast": CoreConfig(),
-    "balanced": CoreConfig(parallelism=2),
-    "compact": CoreConfig(sets=(MEDS_9923, MEDS_13220), parallelism=2),
-}
+def presets(scheme: Scheme) -> dict[str, CoreConfig[Any]]:
+    return {
+        name: CoreConfig(preset.sets, parallelism=preset.parallelism)
+        for name, preset in scheme.presets.items()
+    }
+
+
+def preset_name(config: CoreConfig[Any]) -> str | None:
+    """Which of its scheme's presets a core is, if any."""
+    return next((name for name, each in presets(config.scheme).items() if each == config), None)
+
+
+PRESETS = presets(default_scheme())
+"""Those of the default scheme."""

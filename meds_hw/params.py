@@ -1,123 +1,53 @@
-"""MEDS parameter sets and the sizes that follow from them. Sizes are in bytes."""
+"""The parameter sets of all schemes, by name.
 
+Each scheme's constants and its class for custom sets are attributes of this module too, as in
+`from meds_hw.params import MEDS_13220, ParameterSet`.
+"""
+
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from math import isqrt
+from importlib import import_module
+from typing import Any
 
-SEED_BYTES = 32
-"""The length of a key seed, δ, the salt and every other seed outside the tree."""
-
-
-def ceil_log2(value: int) -> int:
-    return (value - 1).bit_length()
+from meds_hw.schemes import all_schemes
+from meds_hw.schemes.description import Scheme, SchemeSet
 
 
-@dataclass(frozen=True)
-class ParameterSet:
-    """A square MEDS parameter set: all three dimensions are `n`."""
-
-    name: str
-    q: int
-    """The field's prime."""
-    n: int
-    s: int
-    """The number of codes, the base code included."""
-    t: int
-    """The number of rounds."""
-    w: int
-    """The number of challenged rounds."""
-    tree_seed_bytes: int = 16
-    digest_bytes: int = 32
-    level: int | None = None
-    """The nominal NIST security level, if any."""
-
-    def __post_init__(self) -> None:
-        prime = self.q > 2 and all(self.q % d for d in range(2, isqrt(self.q) + 1))
-        for holds, reason in [
-            (prime and self.q < 1 << 16, f"q must be an odd prime below 65536, not {self.q}"),
-            (self.n >= 3, f"n must be at least 3, not {self.n}"),
-            (2 <= self.s <= 256, f"s must be from 2 to 256, not {self.s}"),
-            (1 <= self.w < self.t, f"w must be from 1 to t − 1, not {self.w}"),
-            (self.tree_seed_bytes > 0 < self.digest_bytes, "seeds and digests cannot be empty"),
-        ]:
-            if not holds:
-                raise ValueError(f"{self.name}: {reason}")
-
-    @property
-    def bits(self) -> int:
-        """The width of a packed element."""
-        return self.q.bit_length()
-
-    @property
-    def tree_height(self) -> int:
-        return ceil_log2(self.t)
-
-    def packed_bytes(self, elements: int) -> int:
-        return (elements * self.bits + 7) // 8
-
-    @property
-    def matrix_bytes(self) -> int:
-        return self.packed_bytes(self.n**2)
-
-    @property
-    def commitment_bytes(self) -> int:
-        """What one round adds to the hash."""
-        return self.packed_bytes(self.n**3 - self.n**2)
-
-    @property
-    def code_elements(self) -> int:
-        """How many entries of a code a public key stores."""
-        return self.n + (self.n - 2) * (self.n**2 - self.n)
-
-    @property
-    def path_seeds(self) -> int:
-        """The room for seeds in a signature's path."""
-        spread = ceil_log2(self.w)
-        return 2**spread + self.w * (self.tree_height - spread - 1)
-
-    @property
-    def path_bytes(self) -> int:
-        return self.path_seeds * self.tree_seed_bytes
-
-    @property
-    def responses_bytes(self) -> int:
-        return 2 * self.w * self.matrix_bytes
-
-    @property
-    def public_key_bytes(self) -> int:
-        return SEED_BYTES + (self.s - 1) * self.packed_bytes(self.code_elements)
-
-    @property
-    def secret_key_bytes(self) -> int:
-        return 2 * SEED_BYTES + 2 * (self.s - 1) * self.matrix_bytes
-
-    @property
-    def signature_bytes(self) -> int:
-        return self.responses_bytes + self.path_bytes + self.digest_bytes + SEED_BYTES
+def known_sets() -> tuple[SchemeSet, ...]:
+    return tuple(params for scheme in all_schemes() for params in scheme.known_sets)
 
 
-MEDS_9923 = ParameterSet("MEDS-9923", 4093, 14, 4, 1152, 14, 16, level=1)
-MEDS_13220 = ParameterSet("MEDS-13220", 4093, 14, 5, 192, 20, 16, level=1)
-MEDS_41711 = ParameterSet("MEDS-41711", 4093, 22, 4, 608, 26, 24, level=3)
-MEDS_55604 = ParameterSet("MEDS-55604", 4093, 22, 5, 160, 36, 24, level=3)
-MEDS_134180 = ParameterSet("MEDS-134180", 2039, 30, 5, 192, 52, 32, level=5)
-MEDS_167717 = ParameterSet("MEDS-167717", 2039, 30, 6, 112, 66, 32, level=5)
-TOY = ParameterSet("toy", 8191, 10, 4, 16, 6, 16, digest_bytes=16)
+def set_named(
+    name: str, custom: Sequence[SchemeSet] = (), scheme: Scheme | None = None
+) -> SchemeSet:
+    """Find a set, of `scheme` if that is given. Letter case and punctuation make no difference.
 
-STANDARD_SETS = (MEDS_9923, MEDS_13220, MEDS_41711, MEDS_55604, MEDS_134180, MEDS_167717)
-KNOWN_SETS = (*STANDARD_SETS, TOY)
+    The scheme's name may be left off the front, where the rest fits one set alone.
+    """
+    schemes = [scheme] if scheme else all_schemes()
+    choices = dict.fromkeys([*(known for each in schemes for known in each.known_sets), *custom])
+    names = {alias: params for each in schemes for alias, params in each.aliases.items()}
+    names |= {params.name: params for params in choices}
+
+    wanted = _bare(name)
+    whole = {_bare(text): params for text, params in names.items()}
+    if name in names or wanted in whole:
+        return names.get(name) or whole[wanted]
+    found = {params for text, params in whole.items() if text == _bare(params.scheme.name + name)}
+    if len(found) == 1:
+        return found.pop()
+    listed = ", ".join(params.name for params in choices if params in found or not found)
+    problem = "several parameter sets are" if found else "no parameter set is"
+    raise ValueError(f"{problem} called {name!r}; choose from {listed}")
 
 
-def set_named(name: str, custom: Sequence[ParameterSet] = ()) -> ParameterSet:
-    """Find a set by its name, in any letter case and with or without `MEDS` and its hyphen."""
+def _bare(name: str) -> str:
+    return re.sub(r"[-_\s]", "", name.lower())
 
-    def key(text: str) -> str:
-        return text.strip().lower().removeprefix("meds").lstrip("-_ ")
 
-    # "Unified MEDS Accelerator" calls MEDS-55604 by the name MEDS-69497.
-    choices = dict.fromkeys((*KNOWN_SETS, *custom))
-    sets = {"69497": MEDS_55604} | {key(known.name): known for known in choices}
-    if key(name) not in sets:
-        names = ", ".join(known.name for known in choices)
-        raise ValueError(f"no parameter set is called {name!r}; choose from {names}")
-    return sets[key(name)]
+def __getattr__(name: str) -> Any:
+    for scheme in () if name.startswith("_") else all_schemes():
+        package = import_module(scheme.set_class.package)
+        if name in package.__all__:
+            return getattr(package, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,7 +1,8 @@
 """The core's commands and responses, defined once for gateware, hosts, the C header and the docs.
 
 Commands and responses are packets of 64-bit words, with `last` set on the final word. Bytes fill
-a word from its least significant end, and every field is padded with zeros to a whole word.
+a word from its least significant end, and every part of a field is padded with zeros to a whole
+word. `meds_hw.layout` gives a scheme's parts and their order.
 
 A command is a header and the fields that `COMMANDS` lists. Its response is the listed fields and
 a status word, or the status word alone if the status is not OK. The core takes the whole command
@@ -12,22 +13,27 @@ word, which holds the 0 to 7 bytes left over and, in its top byte, their number.
 """
 
 from dataclasses import dataclass
-from enum import Enum, IntEnum, IntFlag
-
-from meds_hw.params import SEED_BYTES, ParameterSet
+from enum import Enum, IntEnum, IntFlag, StrEnum
 
 VERSION = 1
 WORD_BYTES = 8
 
+FRESH_BYTES = 32
+"""The length of a seed that the core expands."""
+
 HEADER = {"opcode": 8, "raw_seed": 1, "transient": 1, "reserved": 22, "set": 32}
 """The first word of a command, as field widths from bit 0 up.
 
-`set` is the length of the set's public key (13220 for MEDS-13220); INFO and WIPE ignore it.
-`raw_seed` says that the command's seed is δ itself. Without it, δ is the first 32 bytes of
-SHAKE256(key seed ‖ the command's seed ‖ counter), where the counter is 8 bytes, little-endian,
-and is the number of δ derived since the last wipe, this one included.
+`set` is a `SET_CODE`; INFO and WIPE ignore it.
+`raw_seed` says that the command's seed is the random bytes that the scheme's reference draws.
+Without it, a command that accepts this flag takes `FRESH_BYTES`, and the core expands them. To sign
+it hashes them with the secret key and a counter: the number of seeds derived so since the last
+wipe, this one included.
 `transient`, on LOAD_SECRET_KEY alone, makes the key one that an abort erases.
 """
+
+SET_CODE = {"number": 24, "scheme": 8}
+"""The header's `set`: the set's number within its scheme, and the scheme's number."""
 
 TAIL = {"data": 56, "count": 8}
 """The last word of a message."""
@@ -45,14 +51,15 @@ INFO_WORD = {
     "checks_keys": 1,
     "reserved": 15,
 }
-"""The first word of INFO's response. A word follows for each set: its public key's length.
+"""The first word of INFO's response. A word follows for each set: its `SET_CODE`.
 
 `resident` is a `Resident`. If there is a key, `resident_set` is its set's place in that list.
 
-`checks_keys` says that LOAD_SECRET_KEY accepts `transient`, and answers BAD_KEY unless every byte
-of the key is what KEYGEN makes of its first 32. It takes those, and then no word for about as long
-as KEYGEN runs. SIGN checks nothing, so its sender first loads the key as transient and then aborts.
-Where `checks_keys` is 0, the sender runs KEYGEN on the key's first 32 bytes and compares.
+`checks_keys` says that LOAD_SECRET_KEY accepts `transient`, and checks the key if its scheme can.
+It then answers BAD_KEY unless every byte of the key is what KEYGEN makes of the seed at its start.
+It takes that seed, and then no word for about as long as KEYGEN runs. SIGN checks nothing, so its
+sender first loads the key as transient and then aborts. Where `checks_keys` is 0, the sender runs
+KEYGEN on the key's seed and compares.
 """
 
 
@@ -80,6 +87,25 @@ class Feature(IntFlag):
     SIGN = 2
     VERIFY = 4
     ENTROPY = 8
+    ENCAPSULATE = 16
+    DECAPSULATE = 32
+
+
+def feature_names(features: Feature) -> str:
+    """Such as "keygen, sign and verify"."""
+    *others, last = (str(feature.name).lower() for feature in features)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+class SchemeKind(Enum):
+    SIGNATURE = "signature"
+    KEM = "KEM"
+
+    @property
+    def operations(self) -> Feature:
+        if self is SchemeKind.SIGNATURE:
+            return Feature.KEYGEN | Feature.SIGN | Feature.VERIFY
+        return Feature.KEYGEN | Feature.ENCAPSULATE | Feature.DECAPSULATE
 
 
 class Resident(IntEnum):
@@ -109,6 +135,10 @@ class Opcode(IntEnum):
     VERIFY = 0x30
     LOAD_PUBLIC_KEY = 0x31
     VERIFY_RESIDENT = 0x32
+    ENCAPSULATE = 0x40
+    ENCAPSULATE_RESIDENT = 0x42
+    DECAPSULATE = 0x50
+    DECAPSULATE_RESIDENT = 0x52
 
 
 class Status(IntEnum):
@@ -137,42 +167,22 @@ STATUS_MEANINGS = {
     Status.UNSUPPORTED_SET: "the core was built without this parameter set",
     Status.NO_KEY: "no key of the kind that this operation needs is resident",
     Status.WRONG_SET: "the resident key belongs to another parameter set",
-    Status.RAW_SEED_REFUSED: "a raw δ is accepted only together with the secret key",
+    Status.RAW_SEED_REFUSED: "a raw seed is accepted only together with the secret key",
     Status.NO_PRECOMPUTATION: "there is no unused precomputation",
     Status.KEY_SEALED: "this would destroy the resident sealed key; wipe first if that is meant",
     Status.BAD_KEY: "the secret key is damaged: it does not match its own seed",
 }
 
 
-class Field(Enum):
+class PacketField(StrEnum):
     SEED = "seed"
     PUBLIC_KEY = "public key"
     SECRET_KEY = "secret key"
-    RESPONSES = "responses"
-    PATH = "path"
-    DIGEST = "digest"
-    SALT = "salt"
+    SIGNATURE = "signature"
+    CIPHERTEXT = "ciphertext"
+    SHARED_SECRET = "shared secret"
     MESSAGE = "message"
     INFO = "info"
-
-    def size(self, params: ParameterSet) -> int:
-        """The field's length in bytes. MESSAGE and INFO have no fixed one."""
-        return {
-            Field.SEED: SEED_BYTES,
-            Field.PUBLIC_KEY: params.public_key_bytes,
-            Field.SECRET_KEY: params.secret_key_bytes,
-            Field.RESPONSES: params.responses_bytes,
-            Field.PATH: params.path_bytes,
-            Field.DIGEST: params.digest_bytes,
-            Field.SALT: SEED_BYTES,
-        }[self]
-
-
-SIGNATURE = (Field.RESPONSES, Field.PATH, Field.DIGEST, Field.SALT)
-"""A signature's fields in MEDS's order, in which the core gives them."""
-
-SIGNATURE_TO_VERIFY = (Field.DIGEST, Field.SALT, Field.PATH, Field.RESPONSES)
-"""The order in which the core takes them, so that it never stores the responses."""
 
 
 class Key(Enum):
@@ -189,77 +199,155 @@ class Command:
     summary: str
     features: Feature
     key: Key
-    takes: tuple[Field, ...] = ()
-    gives: tuple[Field, ...] = ()
+    takes: tuple[PacketField, ...] = ()
+    gives: tuple[PacketField, ...] = ()
+    key_kind: Resident = Resident.NONE
+    """The kind of key that it installs or needs. Any secret key will do for `Resident.SECRET`."""
+    gives_verdict: bool = False
+    """Its status is OK or INVALID, as the engine finds."""
+    accepts_raw_seed: bool = False
+    """If its scheme gives this operation a short seed."""
+    derives_seed: bool = False
+    """Unless its seed is raw, the counter steps and goes into the seed."""
+    checks_key: bool = False
+    """If its scheme can: the core makes the command's secret key again, and compares the two."""
+    precomputes: bool = False
+    uses_precomputation: bool = False
 
-    @property
-    def checks_key(self) -> bool:
-        """Whether the core generates the command's secret key again, and compares the two."""
-        return self.key is Key.INSTALLS and Field.SECRET_KEY in self.takes
+
+def _shared_commands(public: Feature, secret: Feature) -> dict[Opcode, Command]:
+    """Those of any scheme, given the operations that use its public and its secret key."""
+    return {
+        Opcode.INFO: Command(
+            "Describe the core.", Feature(0), Key.IGNORES, gives=(PacketField.INFO,)
+        ),
+        Opcode.WIPE: Command("Clear everything, then answer.", Feature(0), Key.DISPLACES),
+        Opcode.KEYGEN: Command(
+            "Generate a key pair from a key seed.",
+            Feature.KEYGEN,
+            Key.DISPLACES,
+            (PacketField.SEED,),
+            (PacketField.PUBLIC_KEY, PacketField.SECRET_KEY),
+            accepts_raw_seed=True,
+        ),
+        Opcode.KEYGEN_SEALED: Command(
+            "Generate a key pair from a seed on the entropy stream. The secret key never leaves.",
+            Feature.KEYGEN | secret | Feature.ENTROPY,
+            Key.INSTALLS,
+            gives=(PacketField.PUBLIC_KEY,),
+            key_kind=Resident.SEALED,
+        ),
+        Opcode.LOAD_SECRET_KEY: Command(
+            "Check a secret key and make it resident. Only this command accepts `transient`.",
+            secret,
+            Key.INSTALLS,
+            (PacketField.SECRET_KEY,),
+            key_kind=Resident.SECRET,
+            checks_key=True,
+        ),
+        Opcode.LOAD_PUBLIC_KEY: Command(
+            "Make a public key resident.",
+            public,
+            Key.INSTALLS,
+            (PacketField.PUBLIC_KEY,),
+            key_kind=Resident.PUBLIC,
+        ),
+    }
 
 
-COMMANDS = {
-    Opcode.INFO: Command("Describe the core.", Feature(0), Key.IGNORES, gives=(Field.INFO,)),
-    Opcode.WIPE: Command("Clear everything, then answer.", Feature(0), Key.DISPLACES),
-    Opcode.KEYGEN: Command(
-        "Generate a key pair from a key seed.",
-        Feature.KEYGEN,
-        Key.DISPLACES,
-        (Field.SEED,),
-        (Field.PUBLIC_KEY, Field.SECRET_KEY),
-    ),
-    Opcode.KEYGEN_SEALED: Command(
-        "Generate a key pair from four words of the entropy stream. The secret key never leaves.",
-        Feature.KEYGEN | Feature.SIGN | Feature.ENTROPY,
-        Key.INSTALLS,
-        gives=(Field.PUBLIC_KEY,),
-    ),
+_SIGNATURE_COMMANDS = {
     Opcode.SIGN: Command(
-        "Sign with the key in the command, unchecked. Only this command accepts `raw_seed`.",
+        "Sign with the key in the command, unchecked. No other signing accepts `raw_seed`.",
         Feature.SIGN,
         Key.DISPLACES,
-        (Field.SECRET_KEY, Field.SEED, Field.MESSAGE),
-        SIGNATURE,
-    ),
-    Opcode.LOAD_SECRET_KEY: Command(
-        "Check a secret key and make it resident. Only this command accepts `transient`.",
-        Feature.SIGN,
-        Key.INSTALLS,
-        (Field.SECRET_KEY,),
+        (PacketField.SECRET_KEY, PacketField.SEED, PacketField.MESSAGE),
+        (PacketField.SIGNATURE,),
+        accepts_raw_seed=True,
+        derives_seed=True,
     ),
     Opcode.SIGN_RESIDENT: Command(
         "Sign with the resident secret key.",
         Feature.SIGN,
         Key.NEEDS,
-        (Field.SEED, Field.MESSAGE),
-        SIGNATURE,
+        (PacketField.SEED, PacketField.MESSAGE),
+        (PacketField.SIGNATURE,),
+        key_kind=Resident.SECRET,
+        derives_seed=True,
     ),
     Opcode.PRECOMPUTE: Command(
         "Run all rounds of one signature ahead. Any next command but INFO uses or discards them.",
         Feature.SIGN,
         Key.NEEDS,
-        (Field.SEED,),
+        (PacketField.SEED,),
+        key_kind=Resident.SECRET,
+        derives_seed=True,
+        precomputes=True,
     ),
     Opcode.SIGN_PRECOMPUTED: Command(
         "Answer one message from the precomputation.",
         Feature.SIGN,
         Key.NEEDS,
-        (Field.MESSAGE,),
-        SIGNATURE,
+        (PacketField.MESSAGE,),
+        (PacketField.SIGNATURE,),
+        key_kind=Resident.SECRET,
+        uses_precomputation=True,
     ),
     Opcode.VERIFY: Command(
         "Verify with the key in the command.",
         Feature.VERIFY,
         Key.DISPLACES,
-        (Field.PUBLIC_KEY, *SIGNATURE_TO_VERIFY, Field.MESSAGE),
-    ),
-    Opcode.LOAD_PUBLIC_KEY: Command(
-        "Make a public key resident.", Feature.VERIFY, Key.INSTALLS, (Field.PUBLIC_KEY,)
+        (PacketField.PUBLIC_KEY, PacketField.SIGNATURE, PacketField.MESSAGE),
+        gives_verdict=True,
     ),
     Opcode.VERIFY_RESIDENT: Command(
         "Verify with the resident public key.",
         Feature.VERIFY,
         Key.NEEDS,
-        (*SIGNATURE_TO_VERIFY, Field.MESSAGE),
+        (PacketField.SIGNATURE, PacketField.MESSAGE),
+        key_kind=Resident.PUBLIC,
+        gives_verdict=True,
     ),
 }
+
+_KEM_COMMANDS = {
+    Opcode.ENCAPSULATE: Command(
+        "Make a shared secret, and its ciphertext for the key in the command.",
+        Feature.ENCAPSULATE,
+        Key.DISPLACES,
+        (PacketField.PUBLIC_KEY, PacketField.SEED),
+        (PacketField.CIPHERTEXT, PacketField.SHARED_SECRET),
+        accepts_raw_seed=True,
+    ),
+    Opcode.ENCAPSULATE_RESIDENT: Command(
+        "Encapsulate for the resident public key.",
+        Feature.ENCAPSULATE,
+        Key.NEEDS,
+        (PacketField.SEED,),
+        (PacketField.CIPHERTEXT, PacketField.SHARED_SECRET),
+        key_kind=Resident.PUBLIC,
+        accepts_raw_seed=True,
+    ),
+    Opcode.DECAPSULATE: Command(
+        "Give a ciphertext's shared secret. A rejected one gives an unrelated secret, and OK too.",
+        Feature.DECAPSULATE,
+        Key.DISPLACES,
+        (PacketField.SECRET_KEY, PacketField.CIPHERTEXT),
+        (PacketField.SHARED_SECRET,),
+    ),
+    Opcode.DECAPSULATE_RESIDENT: Command(
+        "Decapsulate with the resident secret key.",
+        Feature.DECAPSULATE,
+        Key.NEEDS,
+        (PacketField.CIPHERTEXT,),
+        (PacketField.SHARED_SECRET,),
+        key_kind=Resident.SECRET,
+    ),
+}
+
+COMMANDS = {
+    SchemeKind.SIGNATURE: dict(
+        sorted((_shared_commands(Feature.VERIFY, Feature.SIGN) | _SIGNATURE_COMMANDS).items())
+    ),
+    SchemeKind.KEM: _shared_commands(Feature.ENCAPSULATE, Feature.DECAPSULATE) | _KEM_COMMANDS,
+}
+"""By kind. `Scheme.commands` has those of one scheme, and `CoreConfig.commands` a core's."""

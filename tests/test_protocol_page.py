@@ -6,8 +6,8 @@ import pytest
 
 from meds_hw import framing, protocol
 from meds_hw.host.frames import Frame, encode
-from meds_hw.params import STANDARD_SETS
-from meds_hw.protocol import COMMANDS, STATUS_MEANINGS, Feature, Field, Key, Opcode, to_word
+from meds_hw.protocol import COMMANDS, STATUS_MEANINGS, Feature, Key, Opcode, PacketField, to_word
+from meds_hw.schemes.meds.sets import STANDARD_SETS
 from tests.parrot import from_board
 
 PAGE = Path(__file__).parents[1] / "docs" / "protocol.md"
@@ -62,7 +62,9 @@ def keys():
 
 
 def sizes():
-    fields = [field for field in Field if field not in (Field.MESSAGE, Field.INFO)]
+    fields = [
+        field for field in PacketField if field not in (PacketField.MESSAGE, PacketField.INFO)
+    ]
     rows = [(params.name, *(field.size(params) for field in fields)) for params in STANDARD_SETS]
     return table(["set", *(field.value for field in fields)], rows)
 

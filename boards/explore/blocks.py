@@ -9,13 +9,14 @@ from meds_hw.boards.area import Area
 from meds_hw.boards.measure import in_parallel
 from meds_hw.boards.synthesis import synthesise
 from meds_hw.config import CoreConfig
-from meds_hw.figures import BLOCK_BYTES, PUBLISHED_BLOCKS, PublishedBlock
 from meds_hw.gateware.field.field import Field
 from meds_hw.protocol import WORD_BYTES
+from meds_hw.schemes.meds.figures import BLOCK_BYTES, PUBLISHED_BLOCKS, PublishedBlock
+from meds_hw.schemes.meds.sets import primes
 from meds_hw.sim import Design, Model
 
 SIZES = (14, 22, 30)
-_FIELD, _N = Field(CoreConfig().primes), max(SIZES)
+_FIELD, _N = Field(primes(CoreConfig())), max(SIZES)
 _WARM_UP, _TIMED, _PATIENCE = 6, 2, 200_000
 
 

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 from meds_hw.boards.explore.sweep import PUBLISHED, Point
 from meds_hw.config import PRESETS
-from meds_hw.figures import floor_cycles
-from meds_hw.params import ParameterSet
+from meds_hw.schemes.meds.figures import floor_cycles
+from meds_hw.schemes.meds.sets import ParameterSet
 
 _PRESET = "meds-hw presets (Yosys)"
 _ONE_SET = "meds-hw, this set only"

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from meds_hw.boards.area import Area
 from meds_hw.boards.measure import core_area, core_cycles, in_parallel
 from meds_hw.config import PRESETS, CoreConfig
-from meds_hw.figures import PUBLISHED_DESIGNS
-from meds_hw.params import ParameterSet
 from meds_hw.protocol import Feature
+from meds_hw.schemes.meds.figures import PUBLISHED_DESIGNS
+from meds_hw.schemes.meds.sets import ParameterSet
 
 MEASURED, PUBLISHED = "measured", "published"
 

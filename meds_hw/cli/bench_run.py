@@ -7,12 +7,12 @@ from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
-from meds_hw import figures
 from meds_hw.cli.connect import core_name, expected_cycles
 from meds_hw.cli.pool import Job, Pool
 from meds_hw.cli.report import cell, cycles_note, emit, table
 from meds_hw.host import Device, bench
-from meds_hw.params import ParameterSet
+from meds_hw.schemes.meds import figures
+from meds_hw.schemes.meds.sets import ParameterSet
 from meds_hw.sim import Simulator
 
 _PIPELINED = ("keygen", "sign", "verify")

@@ -8,11 +8,11 @@ from meds_hw.cli.files import Files, waveform_path
 from meds_hw.cli.options import DEFAULT_CORE
 from meds_hw.cli.report import cycle_bar
 from meds_hw.config import PRESETS
-from meds_hw.figures import BLOCK_BYTES, BLOCK_CYCLES, floor_cycles
 from meds_hw.framing import DEFAULT_BAUD
 from meds_hw.host import Device
-from meds_hw.params import ParameterSet
-from meds_hw.protocol import Field
+from meds_hw.protocol import PacketField
+from meds_hw.schemes.meds.figures import BLOCK_BYTES, BLOCK_CYCLES, floor_cycles
+from meds_hw.schemes.meds.sets import ParameterSet
 
 
 def core_name(args: Namespace) -> str:
@@ -59,7 +59,9 @@ def require_port(args: Namespace, what: str) -> None:
         )
 
 
-def chosen_key(args: Namespace, files: Files, kind: Field) -> tuple[ParameterSet, bytes | None]:
+def chosen_key(
+    args: Namespace, files: Files, kind: PacketField
+) -> tuple[ParameterSet, bytes | None]:
     """The set and the key that the options name. A resident key is None."""
     if args.resident is None:
         return files.read_key(args.key, kind)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from meds_hw.cli import options
 from meds_hw.cli.report import cell, emit, table
-from meds_hw.config import PARALLELISMS
+from meds_hw.config import PRESETS
 from meds_hw.outputs import OutputFolder
-from meds_hw.params import STANDARD_SETS
+from meds_hw.schemes.meds.sets import STANDARD_SETS
 
 if TYPE_CHECKING:
     from meds_hw.boards.explore.blocks import Comparison
@@ -39,7 +39,13 @@ cached, so a run that is interrupted or widened carries on where it was.""",
     add = parser.add_argument
     several: dict[str, Any] = {"action": "extend", "nargs": "+"}
     add("--set", type=options.parameter_set, help="(default: all six)", **several)
-    add("--parallelism", type=int, choices=PARALLELISMS, help="(default: both)", **several)
+    add(
+        "--parallelism",
+        type=int,
+        choices=PRESETS["fast"].scheme.parallelisms,
+        help="(default: both)",
+        **several,
+    )
     add("--only", choices=PARTS, help="(default: all three)", **several)
     add("--seeds", type=options.positive, default=3, metavar="N", help="to average (default: 3)")
     add("--jobs", type=options.positive, metavar="N", help="at once (default: one per processor)")
@@ -52,7 +58,7 @@ def run(args: Namespace) -> int:
     from meds_hw.boards.explore import blocks, plot, sweep
 
     sets = list(dict.fromkeys(args.set or STANDARD_SETS))
-    parallelisms = sorted(set(args.parallelism or PARALLELISMS))
+    parallelisms = sorted(set(args.parallelism or PRESETS["fast"].scheme.parallelisms))
     parts = args.only or PARTS
     text: list[str] = []
     facts: dict[str, Any] = {}

@@ -7,9 +7,9 @@ from pathlib import Path
 from meds_hw.cli import options
 from meds_hw.cli.files import Files
 from meds_hw.cli.report import emit
-from meds_hw.config import PARALLELISMS, PRESETS, CoreConfig
-from meds_hw.params import ParameterSet
+from meds_hw.config import PRESETS, CoreConfig
 from meds_hw.protocol import Feature
+from meds_hw.schemes.meds.sets import ParameterSet
 
 BUSES = ("axi-lite", "axi-stream", "wishbone")
 OPERATIONS = {"keygen": Feature.KEYGEN, "sign": Feature.SIGN, "verify": Feature.VERIFY}
@@ -62,7 +62,12 @@ def add_parser(subparsers: options.Subparsers) -> None:
         metavar="OPERATION,...",
         help=f"only these of {', '.join(OPERATIONS)}",
     )
-    add("--parallelism", type=int, choices=PARALLELISMS, help="results per clock of each stage")
+    add(
+        "--parallelism",
+        type=int,
+        choices=PRESETS["fast"].scheme.parallelisms,
+        help="results per clock of each stage",
+    )
     add("--entropy", action="store_true", help="add the stream that sealed keys are made from")
 
 

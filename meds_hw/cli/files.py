@@ -13,8 +13,9 @@ from meds_hw.cli.claims import Place
 from meds_hw.host.keys import set_of_key
 from meds_hw.outputs import Draft, blaming, publish_together
 from meds_hw.outputs.streams import is_stream, make_private, open_stream, write_all
-from meds_hw.params import KNOWN_SETS, ParameterSet
-from meds_hw.protocol import Field
+from meds_hw.params import known_sets
+from meds_hw.protocol import PacketField
+from meds_hw.schemes.meds.sets import ParameterSet
 
 SMALL_FILE_BYTES = 1 << 20
 """More than any key or signature takes, even as hex."""
@@ -30,7 +31,7 @@ def _binary(standard: TextIO | None) -> IO[bytes]:
 
 def _check_not_a_key(path: str, advice: str) -> None:
     size = os.path.getsize(path)
-    for params in KNOWN_SETS:
+    for params in known_sets():
         if size in (params.public_key_bytes, params.secret_key_bytes):
             raise ValueError(f"{path} has the length of a {params.name} key; {advice}")
 
@@ -141,7 +142,7 @@ class Files:
                 file = self._stack.enter_context(open(path, "rb"))
         return Input(file, place.name, what)
 
-    def read_key(self, path: str, kind: Field) -> tuple[ParameterSet, bytes]:
+    def read_key(self, path: str, kind: PacketField) -> tuple[ParameterSet, bytes]:
         source = self.open(path, kind.value)
         key = source.read(SMALL_FILE_BYTES + 1)
         if len(key) > SMALL_FILE_BYTES:

@@ -11,9 +11,9 @@ from meds_hw.cli.connect import expected_cycles, require_set
 from meds_hw.cli.files import Files, Input
 from meds_hw.cli.pool import Job, Pool
 from meds_hw.cli.report import cell, cycles_note, emit, table
-from meds_hw.figures import PUBLISHED_CYCLES
 from meds_hw.host import kat
-from meds_hw.params import ParameterSet
+from meds_hw.schemes.meds.figures import PUBLISHED_CYCLES
+from meds_hw.schemes.meds.sets import ParameterSet
 
 _FAILURES = {
     "keygen": "the keys differ from {}",

@@ -6,7 +6,7 @@ from meds_hw.cli import options
 from meds_hw.cli.connect import open_device, require_port
 from meds_hw.cli.files import Files
 from meds_hw.cli.report import emit_result
-from meds_hw.protocol import Field
+from meds_hw.protocol import PacketField
 
 EPILOG = """\
 example:
@@ -34,7 +34,7 @@ def add_parser(subparsers: options.Subparsers) -> None:
 def run(args: Namespace) -> int:
     require_port(args, "a resident key")
     secret = args.secret_key is not None
-    kind = Field.SECRET_KEY if secret else Field.PUBLIC_KEY
+    kind = PacketField.SECRET_KEY if secret else PacketField.PUBLIC_KEY
     with Files() as files:
         _, key = files.read_key(args.secret_key if secret else args.public_key, kind)
     text, facts = f"loaded the {kind.value}", dict[str, object](key=kind.value)

@@ -6,7 +6,7 @@ from meds_hw.cli import options
 from meds_hw.cli.connect import chosen_key
 from meds_hw.cli.files import Files
 from meds_hw.cli.verify import judge
-from meds_hw.protocol import Field
+from meds_hw.protocol import PacketField
 
 EPILOG = """\
 example:
@@ -28,14 +28,14 @@ def add_parser(subparsers: options.Subparsers) -> None:
     parser.add_argument(
         "-o", "--output", metavar="MESSAGE", help="where to write the message (default: only check)"
     )
-    options.add_key(parser, Field.PUBLIC_KEY)
+    options.add_key(parser, PacketField.PUBLIC_KEY)
     options.add_force(parser)
     options.add_device(parser)
 
 
 def run(args: Namespace) -> int:
     with Files() as files:
-        params, key = chosen_key(args, files, Field.PUBLIC_KEY)
+        params, key = chosen_key(args, files, PacketField.PUBLIC_KEY)
         signed = files.open(args.signed, "signed message")
         signature = signed.read(params.signature_bytes)
         if args.output is not None:

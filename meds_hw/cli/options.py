@@ -5,8 +5,9 @@ import re
 from typing import TYPE_CHECKING, TypeAlias
 
 from meds_hw.config import PRESETS
-from meds_hw.params import SEED_BYTES, STANDARD_SETS, ParameterSet, set_named
-from meds_hw.protocol import Field
+from meds_hw.params import set_named
+from meds_hw.protocol import PacketField
+from meds_hw.schemes.meds.sets import SEED_BYTES, STANDARD_SETS, ParameterSet
 
 if TYPE_CHECKING:
     Subparsers: TypeAlias = argparse._SubParsersAction[argparse.ArgumentParser]
@@ -87,7 +88,7 @@ def add_insecure_seed(parser: argparse.ArgumentParser, what: str) -> None:
     )
 
 
-def add_key(parser: argparse.ArgumentParser, kind: Field) -> None:
+def add_key(parser: argparse.ArgumentParser, kind: PacketField) -> None:
     """The options that `connect.chosen_key` reads: a key's file, or the board's resident key."""
     group = parser.add_mutually_exclusive_group(required=True)
     group.add_argument(

@@ -15,7 +15,7 @@ from meds_hw.cli.connect import core_name, open_device, require_set
 from meds_hw.cli.report import cycle_bar
 from meds_hw.config import PRESETS
 from meds_hw.host import Device
-from meds_hw.params import ParameterSet
+from meds_hw.schemes.meds.sets import ParameterSet
 
 T = TypeVar("T")
 _JOBS_AHEAD = 4

@@ -9,8 +9,8 @@ from meds_hw.cli.files import Files, Input
 from meds_hw.cli.report import emit_result
 from meds_hw.host import Device
 from meds_hw.host.results import Signed
-from meds_hw.params import ParameterSet
-from meds_hw.protocol import Field
+from meds_hw.protocol import PacketField
+from meds_hw.schemes.meds.sets import ParameterSet
 
 EPILOG = """\
 examples:
@@ -32,7 +32,7 @@ def add_parser(subparsers: options.Subparsers) -> None:
     parser.add_argument(
         "-o", "--output", metavar="SIGNATURE", required=True, help="where to write the signature"
     )
-    options.add_key(parser, Field.SECRET_KEY)
+    options.add_key(parser, PacketField.SECRET_KEY)
     parser.add_argument(
         "--attached",
         action="store_true",
@@ -69,7 +69,7 @@ def run(args: Namespace) -> int:
             " the core never lets a caller choose δ for a resident key"
         )
     with Files() as files:
-        params, key = chosen_key(args, files, Field.SECRET_KEY)
+        params, key = chosen_key(args, files, PacketField.SECRET_KEY)
         message = files.open(args.message, "message")
         what = "signed message" if args.attached else "signature"
         output = files.create(args.output, what, force=args.force)

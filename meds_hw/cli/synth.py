@@ -5,7 +5,7 @@ from argparse import Namespace
 from meds_hw.cli import options
 from meds_hw.cli.report import emit, table
 from meds_hw.config import PRESETS
-from meds_hw.figures import AREA_TARGETS
+from meds_hw.schemes.meds.figures import AREA_TARGETS
 
 
 def add_parser(subparsers: options.Subparsers) -> None:

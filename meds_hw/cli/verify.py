@@ -7,8 +7,9 @@ from meds_hw.cli.connect import chosen_key, working_on
 from meds_hw.cli.files import SMALL_FILE_BYTES, Files, Input
 from meds_hw.cli.report import emit, emit_result
 from meds_hw.host.keys import HEX_ADVICE, is_hex_text
-from meds_hw.params import KNOWN_SETS, ParameterSet
-from meds_hw.protocol import Field
+from meds_hw.params import known_sets
+from meds_hw.protocol import PacketField
+from meds_hw.schemes.meds.sets import ParameterSet
 
 EPILOG = """\
 example:
@@ -28,7 +29,7 @@ def add_parser(subparsers: options.Subparsers) -> None:
     )
     parser.add_argument("message", metavar="MESSAGE", help="the file that was signed")
     parser.add_argument("signature", metavar="SIGNATURE", help="its signature, as raw bytes")
-    options.add_key(parser, Field.PUBLIC_KEY)
+    options.add_key(parser, PacketField.PUBLIC_KEY)
     options.add_device(parser)
 
 
@@ -41,7 +42,7 @@ def _defect(params: ParameterSet, signature: bytes, message: Input) -> str | Non
         return None
     length = "is far too long" if size > SMALL_FILE_BYTES else f"has {size} bytes"
     defect = f"it {length}, and a {params.name} signature has {needed}"
-    if other := next((each for each in KNOWN_SETS if each.signature_bytes == size), None):
+    if other := next((each for each in known_sets() if each.signature_bytes == size), None):
         return f"{defect}; this is the length of a {other.name} signature"
     if message.size == needed:
         return f"{defect}; are MESSAGE and SIGNATURE swapped?"
@@ -79,7 +80,7 @@ def judge(
 
 def run(args: Namespace) -> int:
     with Files() as files:
-        key = chosen_key(args, files, Field.PUBLIC_KEY)
+        key = chosen_key(args, files, PacketField.PUBLIC_KEY)
         message = files.open(args.message, "message")
         signature = files.open(args.signature, "signature").read(SMALL_FILE_BYTES + 1)
         return judge(args, files, key, message, signature)

@@ -13,8 +13,9 @@ from meds_hw.config import CoreConfig
 from meds_hw.export import names, vectors, verilog
 from meds_hw.gateware.peripheral import Peripheral
 from meds_hw.host.patience import patience
-from meds_hw.params import KNOWN_SETS, SEED_BYTES, ParameterSet
-from meds_hw.protocol import COMMANDS, Field
+from meds_hw.params import known_sets
+from meds_hw.protocol import COMMANDS, PacketField
+from meds_hw.schemes.meds.sets import SEED_BYTES, ParameterSet
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__name__),
@@ -56,7 +57,7 @@ def export(
         "calls": [
             _Call(opcode, command)
             for opcode, command in COMMANDS.items()
-            if command.features in config.features and Field.INFO not in command.gives
+            if command.features in config.features and PacketField.INFO not in command.gives
         ],
         "absent": _absent_sets(config),
         "tested": _label(tested),
@@ -89,7 +90,7 @@ def _absent_sets(config: CoreConfig) -> dict[int, tuple[int, ...]]:
         return tuple(map(min, zip(*sizes, strict=True)))
 
     otherwise = least(*config.sets)
-    known = {params.public_key_bytes: least(params, *config.sets) for params in KNOWN_SETS}
+    known = {params.public_key_bytes: least(params, *config.sets) for params in known_sets()}
     return {name: sizes for name, sizes in known.items() if sizes != otherwise} | {0: otherwise}
 
 
@@ -124,11 +125,11 @@ class _Call:
             *(["uint32_t set"] if self.needs_set else []),
             *(["int raw_seed"] if self.opcode is protocol.Opcode.SIGN else []),
             *(f"const uint8_t *{name}" for name in takes),
-            *(["size_t message_bytes"] if Field.MESSAGE in self.command.takes else []),
+            *(["size_t message_bytes"] if PacketField.MESSAGE in self.command.takes else []),
             *(f"uint8_t *{name}" for name in gives),
         ]
 
     @staticmethod
-    def _arguments(fields: Iterable[Field]) -> list[str]:
+    def _arguments(fields: Iterable[PacketField]) -> list[str]:
         names = ("signature" if f in protocol.SIGNATURE else f.name.lower() for f in fields)
         return list(dict.fromkeys(names))

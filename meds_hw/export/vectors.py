@@ -8,8 +8,8 @@ from meds_hw import model
 from meds_hw.config import CoreConfig
 from meds_hw.host.kat import nist_records, seeds_of
 from meds_hw.host.packets import encode_command, split_signature
-from meds_hw.params import ParameterSet
-from meds_hw.protocol import COMMANDS, WORD_BYTES, Field, Opcode, Status
+from meds_hw.protocol import COMMANDS, WORD_BYTES, Opcode, PacketField, Status
+from meds_hw.schemes.meds.sets import ParameterSet
 
 
 class Kind(IntEnum):
@@ -35,11 +35,11 @@ def steps(config: CoreConfig, params: ParameterSet) -> dict[str, list[Step]]:
     key_seed, delta = seeds_of(record)
     public_key, secret_key = model.keygen(params, key_seed)
     signature = model.sign(params, secret_key, record.message, delta)
-    fields = {Field.PUBLIC_KEY: public_key, Field.SECRET_KEY: secret_key}
+    fields = {PacketField.PUBLIC_KEY: public_key, PacketField.SECRET_KEY: secret_key}
     fields |= split_signature(params, signature)
 
     def script(
-        opcode: Opcode, extra: Mapping[Field, bytes], message: bytes, status: Status
+        opcode: Opcode, extra: Mapping[PacketField, bytes], message: bytes, status: Status
     ) -> list[Step]:
         chunks = encode_command(
             opcode, params, {**fields, **extra}, message, raw_seed=opcode is Opcode.SIGN
@@ -54,8 +54,8 @@ def steps(config: CoreConfig, params: ParameterSet) -> dict[str, list[Step]]:
         ]
 
     cases = {
-        "generate a key pair": (Opcode.KEYGEN, {Field.SEED: key_seed}, b"", Status.OK),
-        "sign": (Opcode.SIGN, {Field.SEED: delta}, record.message, Status.OK),
+        "generate a key pair": (Opcode.KEYGEN, {PacketField.SEED: key_seed}, b"", Status.OK),
+        "sign": (Opcode.SIGN, {PacketField.SEED: delta}, record.message, Status.OK),
         "verify": (Opcode.VERIFY, {}, record.message, Status.OK),
         "verify another message": (Opcode.VERIFY, {}, record.message + b"!", Status.INVALID),
     }

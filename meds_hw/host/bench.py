@@ -3,17 +3,18 @@
 from collections.abc import Callable, Iterator
 from hashlib import shake_256
 
-from meds_hw.figures import BLOCK_BYTES, MESSAGE_BYTES
 from meds_hw.host.device import Device
 from meds_hw.host.errors import DeviceError
-from meds_hw.params import SEED_BYTES, ParameterSet
+from meds_hw.schemes.description import SchemeSet
+from meds_hw.schemes.meds.figures import BLOCK_BYTES, MESSAGE_BYTES
+from meds_hw.schemes.meds.sets import SEED_BYTES
 
 LONG_MESSAGE_BLOCKS = 8192
 
 Measurements = Iterator[tuple[str, float]]
 """Operations and their cycles, each given as soon as it has run."""
 
-Trial = Callable[[Device, ParameterSet, int], Measurements]
+Trial = Callable[[Device, SchemeSet, int], Measurements]
 """What to measure, given a device, a set and the number of a seed."""
 
 
@@ -23,7 +24,7 @@ def _inputs(index: int) -> tuple[bytes, bytes, bytes]:
     return data[:SEED_BYTES], data[SEED_BYTES : 2 * SEED_BYTES], data[2 * SEED_BYTES :]
 
 
-def whole_operations(device: Device, params: ParameterSet, index: int) -> Measurements:
+def whole_operations(device: Device, params: SchemeSet, index: int) -> Measurements:
     """Generate a key pair, sign and verify, each with its key in the command."""
     key_seed, delta, message = _inputs(index)
     keys = device.keygen(params, insecure_seed=key_seed)
@@ -36,7 +37,7 @@ def whole_operations(device: Device, params: ParameterSet, index: int) -> Measur
     yield "verify", verdict.cycles
 
 
-def precomputed_signing(device: Device, params: ParameterSet, index: int) -> Measurements:
+def precomputed_signing(device: Device, params: SchemeSet, index: int) -> Measurements:
     """Check and load a key, answer a message whose rounds were run ahead, then wipe the key."""
     key_seed, seed, message = _inputs(index)
     secret_key = device.keygen(params, insecure_seed=key_seed).secret_key
@@ -48,7 +49,7 @@ def precomputed_signing(device: Device, params: ParameterSet, index: int) -> Mea
     yield "wipe", device.wipe()
 
 
-def message_rate(device: Device, params: ParameterSet, index: int) -> Measurements:
+def message_rate(device: Device, params: SchemeSet, index: int) -> Measurements:
     """What each block of a long message adds to a signature."""
     key_seed, delta, message = _inputs(index)
     secret_key = device.keygen(params, insecure_seed=key_seed).secret_key

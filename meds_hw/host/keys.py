@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from meds_hw.params import KNOWN_SETS, ParameterSet
-from meds_hw.protocol import Field
+from meds_hw.params import known_sets
+from meds_hw.protocol import PacketField
+from meds_hw.schemes.description import SchemeSet
 
 _HEX_TEXT = re.compile(rb"(\xef\xbb\xbf)?\s*(0[xX])?[0-9a-fA-F][0-9a-fA-F\s:]{63,}")
 
@@ -15,8 +16,10 @@ def is_hex_text(data: bytes) -> bool:
     return _HEX_TEXT.fullmatch(data) is not None
 
 
-def set_of_key(key: bytes, kind: Field, sets: Sequence[ParameterSet] = KNOWN_SETS) -> ParameterSet:
-    """The set of a `Field.PUBLIC_KEY` or `Field.SECRET_KEY`, or a ValueError with the cause."""
+def set_of_key(
+    key: bytes, kind: PacketField, sets: Sequence[SchemeSet] = known_sets()
+) -> SchemeSet:
+    """The set of a public or a secret key, or a ValueError with the cause."""
 
     def not_a_key(reason: str) -> ValueError:
         return ValueError(f"not a {kind.value}: {reason}")
@@ -25,7 +28,7 @@ def set_of_key(key: bytes, kind: Field, sets: Sequence[ParameterSet] = KNOWN_SET
         raise not_a_key("it is empty")
     if is_hex_text(key):
         raise not_a_key(HEX_ADVICE)
-    matches = [params for params in sets if kind.size(params) == len(key)]
+    matches = [params for params in sets if params.size(kind) == len(key)]
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -40,8 +43,8 @@ def set_of_key(key: bytes, kind: Field, sets: Sequence[ParameterSet] = KNOWN_SET
         ]:
             if size == len(key):
                 raise not_a_key(f"its {size} bytes are the length of a {params.name} {other}")
-    nearest = min(sets, key=lambda params: abs(kind.size(params) - len(key)))
+    nearest = min(sets, key=lambda params: abs(params.size(kind) - len(key)))
     raise not_a_key(
         f"no parameter set has one of {len(key)} bytes"
-        f" (the nearest is {nearest.name}, with {kind.size(nearest)})"
+        f" (the nearest is {nearest.name}, with {nearest.size(kind)})"
     )

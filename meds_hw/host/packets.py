@@ -9,10 +9,12 @@ from typing import Protocol, TypeVar
 from meds_hw import protocol
 from meds_hw.host.errors import ProtocolError
 from meds_hw.host.results import Info, unknown_set
-from meds_hw.params import ParameterSet
-from meds_hw.protocol import COMMANDS, WORD_BYTES, Feature, Field, Opcode, Resident, Status
+from meds_hw.layout import command_parts, response_parts
+from meds_hw.protocol import WORD_BYTES, Feature, Opcode, PacketField, Resident, Status
+from meds_hw.schemes.description import SchemeSet
 
 CHUNK_BYTES = 1 << 16
+_WITHOUT_SET = (Opcode.INFO, Opcode.WIPE)
 _Data = TypeVar("_Data", covariant=True)
 
 
@@ -28,7 +30,7 @@ Message = bytes | bytearray | memoryview | Readable[bytes | None]
 class Response:
     status: Status
     cycles: int
-    fields: dict[Field, bytes]
+    fields: dict[PacketField, bytes]
 
 
 def _word(layout: dict[str, int], **values: int) -> bytes:
@@ -72,31 +74,42 @@ def _with_tail(chunks: Iterator[bytes]) -> Iterator[bytes]:
 
 def encode_command(
     opcode: Opcode,
-    params: ParameterSet | None = None,
-    fields: Mapping[Field, bytes] | None = None,
+    params: SchemeSet | None = None,
+    fields: Mapping[PacketField, bytes] | None = None,
     message: Message = b"",
     *,
     raw_seed: bool = False,
     transient: bool = False,
 ) -> Iterator[bytes]:
     """The command's packet in chunks. Fields are checked at once; the message is read lazily."""
-    takes = COMMANDS[opcode].takes
-    set_id = params.public_key_bytes if params else 0
     packet = _word(
-        protocol.HEADER, opcode=opcode, raw_seed=raw_seed, transient=transient, set=set_id
+        protocol.HEADER,
+        opcode=opcode,
+        raw_seed=raw_seed,
+        transient=transient,
+        set=params.code if params else 0,
     )
-    for field in takes:
-        if field is not Field.MESSAGE:
-            if params is None or fields is None:
-                raise ValueError(f"{opcode.name} needs a parameter set and a {field.value}")
-            value, size = fields[field], field.size(params)
-            if len(value) != size:
-                raise ValueError(f"the {field.value} must be {size} bytes long, not {len(value)}")
-            packet += value + bytes(_padded_size(size) - size)
-    return chain([packet], _with_tail(_chunks(message)) if Field.MESSAGE in takes else ())
+    if opcode in _WITHOUT_SET:
+        return iter([packet])
+    if params is None:
+        raise ValueError(f"{opcode.name} needs a parameter set")
+    if opcode not in params.scheme.commands:
+        raise ValueError(f"{params.scheme.title} has no command {opcode.name}")
+
+    parts = command_parts(opcode, params, raw_seed=raw_seed)
+    for part in parts:
+        if fields is None or part.field not in fields:
+            raise ValueError(f"{opcode.name} needs a {part.field}")
+        value = fields[part.field]
+        size = sum(each.size for each in parts if each.field is part.field)
+        if len(value) != size:
+            raise ValueError(f"the {part.field} must be {size} bytes long, not {len(value)}")
+        packet += bytes(part.of(value)).ljust(_padded_size(part.size), b"\0")
+    has_message = PacketField.MESSAGE in params.scheme.commands[opcode].takes
+    return chain([packet], _with_tail(_chunks(message)) if has_message else ())
 
 
-def decode_response(opcode: Opcode, params: ParameterSet | None, packet: bytes) -> Response:
+def decode_response(opcode: Opcode, params: SchemeSet | None, packet: bytes) -> Response:
     """Split a response into its fields, and refuse any packet that a core would not send."""
 
     def malformed(reason: str) -> ProtocolError:
@@ -108,20 +121,22 @@ def decode_response(opcode: Opcode, params: ParameterSet | None, packet: bytes) 
     if word["status"] not in list(Status) or word["reserved"]:
         raise malformed("does not end in a status word")
     status = Status(word["status"])
-    if status is Status.INVALID and Field.RESPONSES not in COMMANDS[opcode].takes:
+    has_set = params is not None and opcode not in _WITHOUT_SET
+    if status is Status.INVALID and not (has_set and params.scheme.commands[opcode].gives_verdict):
         raise malformed("is a verdict on a signature")
 
     fields, offset = {}, 0
-    for field in COMMANDS[opcode].gives if status is Status.OK else ():
-        size = len(body) if params is None or field is Field.INFO else field.size(params)
-        fields[field] = body[offset : offset + size]
-        offset += _padded_size(size)
+    if status is Status.OK and opcode is Opcode.INFO:
+        fields[PacketField.INFO], offset = body, len(body)
+    for part in response_parts(opcode, params) if status is Status.OK and has_set else ():
+        fields[part.field] = fields.get(part.field, b"") + body[offset : offset + part.size]
+        offset += _padded_size(part.size)
     if offset != len(body):
         raise malformed(f"has {len(body)} bytes before its status, not {offset}")
     return Response(status, word["cycles"], fields)
 
 
-def decode_info(data: bytes, sets: Sequence[ParameterSet]) -> Info:
+def decode_info(data: bytes, sets: Sequence[SchemeSet]) -> Info:
     """INFO's field, for a host that knows `sets`."""
     head = parse_word(protocol.INFO_WORD, data[:WORD_BYTES])
     if head["version"] != protocol.VERSION:
@@ -138,7 +153,7 @@ def decode_info(data: bytes, sets: Sequence[ParameterSet]) -> Info:
     if head["resident"] not in list(Resident) or head["resident_set"] >= len(sizes):
         raise ProtocolError("the core announces a resident key of no known kind or set")
 
-    known = {params.public_key_bytes: params for params in sets}
+    known = {params.code: params for params in sets}
     names = [known[size].name if size in known else unknown_set(size) for size in sizes]
     resident = Resident(head["resident"])
     has_key = resident not in (Resident.UNKNOWN, Resident.NONE)
@@ -152,11 +167,3 @@ def decode_info(data: bytes, sets: Sequence[ParameterSet]) -> Info:
         resident=resident,
         resident_set=names[head["resident_set"]] if has_key else None,
     )
-
-
-def split_signature(params: ParameterSet, signature: bytes) -> dict[Field, bytes]:
-    fields, offset = {}, 0
-    for field in protocol.SIGNATURE:
-        fields[field] = signature[offset : offset + field.size(params)]
-        offset += field.size(params)
-    return fields

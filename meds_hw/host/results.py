@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from meds_hw.params import ParameterSet
 from meds_hw.protocol import Feature, Resident
+from meds_hw.schemes.description import SchemeSet
 
 
 @dataclass(frozen=True)
 class Result:
-    params: ParameterSet
+    params: SchemeSet
     cycles: int
     """The core's own count, from the command's first word to the response's last."""
 
@@ -52,7 +52,7 @@ class Info:
     version: int
     features: Feature
     parallelism: int
-    sets: tuple[ParameterSet, ...]
+    sets: tuple[SchemeSet, ...]
     unknown_sets: tuple[int, ...]
     """The public key lengths of the core's sets that the `Device` was not told about."""
 

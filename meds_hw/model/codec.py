@@ -3,7 +3,7 @@
 import numpy as np
 
 from meds_hw.model.linalg import Array
-from meds_hw.params import ParameterSet
+from meds_hw.schemes.meds.sets import ParameterSet
 
 
 def pack(params: ParameterSet, values: Array) -> bytes:

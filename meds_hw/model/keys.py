@@ -7,7 +7,7 @@ import numpy as np
 from meds_hw.model.codec import pack, pieces, unpack, unpack_matrices
 from meds_hw.model.linalg import Array, combine, inverse, pi, systematic_code, systematic_form
 from meds_hw.model.sampling import base_code, elements, invertible, xof
-from meds_hw.params import SEED_BYTES, ParameterSet
+from meds_hw.schemes.meds.sets import SEED_BYTES, ParameterSet
 
 
 class Equivalence(NamedTuple):

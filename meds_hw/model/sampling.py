@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from meds_hw.model.linalg import Array, is_singular, systematic_code
-from meds_hw.params import ParameterSet, ceil_log2
+from meds_hw.schemes.meds.sets import ParameterSet, ceil_log2
 
 
 def u32(value: int) -> bytes:

@@ -9,7 +9,7 @@ from meds_hw.model.keys import public_codes, secret_parts
 from meds_hw.model.linalg import Array, is_singular, pi, systematic_form
 from meds_hw.model.sampling import challenge, invertible, u32, xof
 from meds_hw.model.tree import ROOT, grow, path_nodes
-from meds_hw.params import SEED_BYTES, ParameterSet
+from meds_hw.schemes.meds.sets import SEED_BYTES, ParameterSet
 
 
 class Round(NamedTuple):

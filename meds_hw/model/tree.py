@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from meds_hw.model.sampling import u32, xof
-from meds_hw.params import ParameterSet
+from meds_hw.schemes.meds.sets import ParameterSet
 
 Node = tuple[int, int]
 ROOT: Node = (0, 0)

@@ -6,10 +6,11 @@ from amaranth import Cat, Module, Signal
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.linalg.product.geometry import Geometry, Side
 from meds_hw.gateware.linalg.product.winograd import Accumulator
-from meds_hw.gateware.ram import Ram, delayed
+from meds_hw.gateware.storage.ram import Ram
 
 
 class Table(wiring.Component):

@@ -11,9 +11,9 @@ from meds_hw.boards.rules import violations
 from meds_hw.boards.simulation import as_design
 from meds_hw.boards.synthesis import synthesise, synthesise_core
 from meds_hw.config import PRESETS
-from meds_hw.figures import AREA_TARGETS
 from meds_hw.host import Device, kat
 from meds_hw.params import MEDS_13220
+from meds_hw.schemes.meds.figures import AREA_TARGETS
 from meds_hw.sim import Design, Model, Simulator
 from tests.boards.cells import cell, flop, lut
 from tests.boards.sampler import Sampler

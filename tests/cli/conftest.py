@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pytest
 
 from meds_hw.cli import main
-from tests import vectors
+from tests.meds import vectors
 
 
 class Run(NamedTuple):

@@ -2,8 +2,9 @@
 
 import pytest
 
-from meds_hw import figures
-from meds_hw.params import MEDS_9923, MEDS_13220, STANDARD_SETS
+from meds_hw.params import MEDS_9923, MEDS_13220
+from meds_hw.schemes.meds import figures
+from meds_hw.schemes.meds.sets import STANDARD_SETS
 
 
 def test_the_floor():

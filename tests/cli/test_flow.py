@@ -11,8 +11,8 @@ from meds_hw.boards.area import Area
 from meds_hw.boards.explore import sweep
 from meds_hw.boards.explore.blocks import BLOCKS, compare_block
 from meds_hw.cli import main
-from meds_hw.figures import PUBLISHED_BLOCKS
 from meds_hw.outputs.folder import RECORD
+from meds_hw.schemes.meds.figures import PUBLISHED_BLOCKS
 
 pytestmark = pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
 

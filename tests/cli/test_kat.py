@@ -10,7 +10,7 @@ import pytest
 
 from meds_hw.host import Device, kat
 from meds_hw.params import MEDS_13220
-from tests.vectors import answered
+from tests.meds.vectors import answered
 
 REQUESTS = kat.nist_records(MEDS_13220)
 

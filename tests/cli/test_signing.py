@@ -15,8 +15,8 @@ from meds_hw.host import Device
 from meds_hw.params import MEDS_13220
 from meds_hw.protocol import Resident
 from meds_hw.sim import Simulator
-from tests import vectors
-from tests.cores import Unchecking
+from tests.meds import vectors
+from tests.meds.cores import Unchecking
 
 PLAIN = vectors.find(vectors.SIGN, "plain")
 

@@ -19,7 +19,7 @@ from meds_hw.protocol import Feature, Opcode, Status
 from meds_hw.registers import IDENTITY, STATUS_BITS, Register, mask
 from meds_hw.sim import Design, Model
 from meds_hw.tools import ZIG, run_tool
-from tests import vectors
+from tests.meds import vectors
 
 STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror"]
 SET, ERROR_BUS, ERROR_TIMEOUT = TOY.public_key_bytes, -1, -2

@@ -1,7 +1,7 @@
 from amaranth import Module, Signal
 from amaranth.lib import data, stream
 
-from meds_hw.gateware.sequencer import Program
+from meds_hw.gateware.program.sequencer import Program
 from tests.harness import simulate
 
 

@@ -13,7 +13,7 @@ from meds_hw.host import Device, errors, kat
 from meds_hw.host.link import LinkTransport
 from meds_hw.protocol import Feature
 from meds_hw.sim.board import SimulatedBoard
-from tests import vectors
+from tests.meds import vectors
 from tests.parrot import SimulatedLine, faults
 
 COMPACT = PRESETS["compact"]

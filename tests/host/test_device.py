@@ -9,10 +9,10 @@ import pytest
 from meds_hw.config import PRESETS
 from meds_hw.host import Device, errors
 from meds_hw.params import MEDS_9923, MEDS_13220, TOY
-from meds_hw.protocol import Field, Opcode, Status
+from meds_hw.protocol import Opcode, PacketField, Status
 from meds_hw.sim import Simulator
-from tests import vectors
-from tests.cores import SMALL, SMALL_SETS, TINY, Example
+from tests.meds import vectors
+from tests.meds.cores import SMALL, SMALL_SETS, TINY, Example
 
 PLAIN = vectors.find(vectors.SIGN, "plain")
 
@@ -33,7 +33,7 @@ def test_the_manuals_examples():
 def test_sets_go_by_name():
     device, example = Device(Simulator(SMALL, backend="cxxrtl"), SMALL_SETS), Example(TINY, 0)
     assert device.keygen("tiny", insecure_seed=example.key_seed).secret_key == example.secret_key
-    assert device.execute(Opcode.KEYGEN, "TOY", {Field.SEED: bytes(32)}).status is Status.OK
+    assert device.execute(Opcode.KEYGEN, "TOY", {PacketField.SEED: bytes(32)}).status is Status.OK
     device.transport.feed_entropy(example.key_seed)
     assert device.keygen_sealed("Tiny").params == device.precompute("tiny").params == TINY
     signatures = [device.sign_precomputed("tiny", b"m"), device.sign_resident("tiny", b"m")]

@@ -18,8 +18,8 @@ from hypothesis import strategies as st
 from meds_hw.host import kat
 from meds_hw.host.kat import lines as kat_lines
 from meds_hw.host.kat.nist import record_digest
-from meds_hw.params import KNOWN_SETS, MEDS_9923, MEDS_13220, TOY
-from tests.vectors import answered
+from meds_hw.params import MEDS_9923, MEDS_13220, TOY, known_sets
+from tests.meds.vectors import answered
 
 
 @cache
@@ -50,7 +50,7 @@ def test_a_whole_file_is_the_references_byte_for_byte():
     assert sha256(toy_file(100).encode()).hexdigest() == kat.file_digest(TOY)
 
 
-@pytest.mark.parametrize("params", KNOWN_SETS, ids=lambda params: params.name)
+@pytest.mark.parametrize("params", known_sets(), ids=lambda params: params.name)
 def test_the_model_gives_the_known_answer(params):
     record = answered(kat.nist_records(params)[-1])
     assert record.answer.digest == record_digest(record)

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from meds_hw.host import Device, errors
 from meds_hw.host.keys import set_of_key
 from meds_hw.host.packets import encode_command
-from meds_hw.params import KNOWN_SETS, TOY
-from meds_hw.protocol import INFO_WORD, Feature, Field, Opcode, Status, to_word
+from meds_hw.params import TOY, known_sets
+from meds_hw.protocol import INFO_WORD, Feature, Opcode, PacketField, Status, to_word
 
 PUBLIC_KEY, SECRET_KEY = bytes(TOY.public_key_bytes), bytes(TOY.secret_key_bytes)
 SIGNATURE = bytes(TOY.signature_bytes)
@@ -61,7 +61,7 @@ class Trickle:
 
 
 def test_a_command_byte_by_byte():
-    fields = {Field.SECRET_KEY: b"k" * 1042, Field.SEED: b"s" * 32}
+    fields = {PacketField.SECRET_KEY: b"k" * 1042, PacketField.SEED: b"s" * 32}
     packet = b"".join(encode_command(Opcode.SIGN, TOY, fields, b"ten bytes!", raw_seed=True))
     header = b"\x20\x01\0\0" + (3593).to_bytes(4, "little")
     assert packet == header + b"k" * 1042 + bytes(6) + b"s" * 32 + b"ten bytes!\0\0\0\0\0\x02"
@@ -166,6 +166,6 @@ def test_info_checks_the_version_and_keeps_custom_sets():
         device.info()
 
 
-@pytest.mark.parametrize("kind", [Field.PUBLIC_KEY, Field.SECRET_KEY])
+@pytest.mark.parametrize("kind", [PacketField.PUBLIC_KEY, PacketField.SECRET_KEY])
 def test_a_keys_length_gives_its_set(kind):
-    assert tuple(set_of_key(bytes(kind.size(each)), kind) for each in KNOWN_SETS) == KNOWN_SETS
+    assert tuple(set_of_key(bytes(kind.size(each)), kind) for each in known_sets()) == known_sets()

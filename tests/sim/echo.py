@@ -8,7 +8,7 @@ from meds_hw.gateware.meds.ports import core_signature
 from meds_hw.params import TOY
 from meds_hw.protocol import Feature
 
-CONFIG = CoreConfig(sets=(TOY,), features=~Feature(0))
+CONFIG = CoreConfig(sets=(TOY,), features=TOY.scheme.kind.operations | Feature.ENTROPY)
 
 
 class Echo(wiring.Component):

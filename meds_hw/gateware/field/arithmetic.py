@@ -10,10 +10,10 @@ from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.field.logic import add_computed, modulus, wrap
 from meds_hw.gateware.field.reduce import Reducer
-from meds_hw.gateware.ram import delayed
 
 
 class _Unit(wiring.Component):

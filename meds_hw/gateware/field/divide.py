@@ -6,9 +6,9 @@ from amaranth import Array, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.field.logic import add_computed, wrap
-from meds_hw.gateware.ram import delayed
 
 
 class Divider(wiring.Component):

@@ -6,9 +6,9 @@ from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.field.logic import negated_if
-from meds_hw.gateware.ram import delayed
 
 _WHOLE_TABLE_WORDS = 4096
 """Up to this size, halving the table would save too little block RAM to be worth its LUTs."""

@@ -9,9 +9,9 @@ from amaranth import Array, Cat, Const, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.field.logic import add_computed, wrap
-from meds_hw.gateware.ram import delayed
 
 _TABLE_INPUTS = 5
 """Each bit of `value + table[index]` is one six-input LUT if the index is no wider than this."""

@@ -7,9 +7,9 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.counters import Counter, toggle
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.field.reduce import Reducer
-from meds_hw.gateware.ram import delayed
 
 
 def place_layout(max_n: int, rows: int) -> data.StructLayout:

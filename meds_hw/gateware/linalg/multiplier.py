@@ -6,11 +6,12 @@ from amaranth import Module, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.linalg.product.geometry import Geometry, Side
 from meds_hw.gateware.linalg.product.pairs import as_pairs
 from meds_hw.gateware.linalg.product.stage import RightProduct, RingLoader, Rows
-from meds_hw.gateware.ram import SCRUB, delayed, share_scrub
+from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 
 class MatrixMultiplier(wiring.Component):

@@ -6,6 +6,7 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.field.invert import Inverter
 from meds_hw.gateware.linalg.elimination.geometry import Geometry
@@ -14,7 +15,7 @@ from meds_hw.gateware.linalg.elimination.pivot import PivotSearch
 from meds_hw.gateware.linalg.elimination.schedule import Schedule
 from meds_hw.gateware.linalg.elimination.store import MatrixStore
 from meds_hw.gateware.linalg.elimination.unload import Unloader
-from meds_hw.gateware.ram import SCRUB, delayed, share_scrub
+from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 LANES = (4, 8, 16)
 

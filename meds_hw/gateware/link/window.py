@@ -7,7 +7,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.payloads import BEAT
-from meds_hw.gateware.ram import Ram
+from meds_hw.gateware.storage.ram import Ram
 
 SWEEP_CYCLES_PER_WORD = 3
 

@@ -7,9 +7,11 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from meds_hw.gateware.meds.constants import Constants
-from meds_hw.gateware.ram import SCRUB, Ram, delayed, share_scrub
-from meds_hw.params import ParameterSet, ceil_log2
+from meds_hw.gateware.delay import delayed
+from meds_hw.gateware.program.constants import Constants
+from meds_hw.gateware.storage.ram import Ram
+from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
+from meds_hw.schemes.meds.sets import ParameterSet, ceil_log2
 
 
 class Step(enum.Enum, shape=3):

@@ -7,8 +7,10 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.counters import Counter
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
-from meds_hw.gateware.ram import SCRUB, Ram, delayed, share_scrub
+from meds_hw.gateware.storage.ram import Ram
+from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 
 def code_port(field: Field, depth: int) -> wiring.Signature:

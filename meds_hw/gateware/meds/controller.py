@@ -9,21 +9,22 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.config import CoreConfig
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.meds.decoder import Decoder, is_command
 from meds_hw.gateware.meds.gate import Gate
 from meds_hw.gateware.meds.ports import control_signature
 from meds_hw.gateware.payloads import BEAT
-from meds_hw.gateware.ram import SCRUB_CYCLES, delayed, share_scrub
 from meds_hw.gateware.select import select
+from meds_hw.gateware.storage.scrub import SCRUB_CYCLES, share_scrub
 from meds_hw.protocol import (
     HEADER,
     INFO_WORD,
     STATUS_WORD,
     VERSION,
     Feature,
-    Field,
     Key,
     Opcode,
+    PacketField,
     Resident,
     Status,
     to_word,
@@ -114,8 +115,8 @@ class Controller(wiring.Component):
         asks_info, wipes = opcode(Opcode.INFO), opcode(Opcode.WIPE)
         precomputes, answers = opcode(Opcode.PRECOMPUTE), opcode(Opcode.SIGN_PRECOMPUTED)
         keeps_key = command(lambda c: c.key is Key.NEEDS)
-        derives_seed = command(lambda c: Feature.SIGN in c.features and Field.SEED in c.takes)
-        verifies = command(lambda c: Field.DIGEST in c.takes)
+        derives_seed = command(lambda c: Feature.SIGN in c.features and PacketField.SEED in c.takes)
+        verifies = command(lambda c: c.gives_verdict)
         checks_key = command(lambda c: signs and c.checks_key)
         installs = {
             Resident.PUBLIC: opcode(Opcode.LOAD_PUBLIC_KEY),

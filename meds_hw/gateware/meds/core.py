@@ -6,13 +6,14 @@ from amaranth import Cat, Module, ResetInserter, Signal
 from amaranth.lib import wiring
 
 from meds_hw.config import PRESETS, CoreConfig
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.meds.controller import Controller
 from meds_hw.gateware.meds.engine import Engine
 from meds_hw.gateware.meds.outlet import Outlet
 from meds_hw.gateware.meds.ports import core_signature
-from meds_hw.gateware.ram import delayed
 from meds_hw.protocol import Feature
+from meds_hw.schemes.meds.sets import primes
 
 
 class Core(wiring.Component):
@@ -36,7 +37,7 @@ class Core(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         controller, engine = Controller(self.config), Engine(self.config)
-        outlet = Outlet(Field(self.config.primes))
+        outlet = Outlet(Field(primes(self.config)))
         control = controller.control
         forget_hash = control.clear & ~control.keep_precomputation
         m.submodules.controller = ResetInserter(self.wipe)(controller)

@@ -7,14 +7,13 @@ from amaranth.lib import wiring
 
 from meds_hw.config import CoreConfig
 from meds_hw.gateware.codec.unpack import Unpacker
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.divide import Divider
 from meds_hw.gateware.field.field import Field
-from meds_hw.gateware.fifo import Fifo
 from meds_hw.gateware.linalg.diagonal import Diagonal
 from meds_hw.gateware.linalg.systemizer import Systemizer
 from meds_hw.gateware.meds.challenge import Challenge
 from meds_hw.gateware.meds.codes import Codes
-from meds_hw.gateware.meds.constants import Constants
 from meds_hw.gateware.meds.lead import Lead
 from meds_hw.gateware.meds.matrices import MatrixStore, MatrixWriter, Shelf
 from meds_hw.gateware.meds.rounds import SLOTS, RoundScheduler, attempt_layout
@@ -22,9 +21,12 @@ from meds_hw.gateware.meds.seeds import SeedMover
 from meds_hw.gateware.meds.transform import Kind, Transform
 from meds_hw.gateware.meds.tree import SeedTree
 from meds_hw.gateware.meds.xof import Xof
-from meds_hw.gateware.ram import Ram, delayed
+from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.select import select
+from meds_hw.gateware.storage.fifo import Fifo
+from meds_hw.gateware.storage.ram import Ram
 from meds_hw.protocol import Feature
+from meds_hw.schemes.meds.sets import max_n, primes
 
 
 def link(m: Module, source: Any, sink: Any, when: Any = 1) -> None:
@@ -44,18 +46,18 @@ class Datapath:
     """
 
     def __init__(self, m: Module, config: CoreConfig, index: Signal) -> None:
-        self.config, self.field = config, Field(config.primes)
+        self.config, self.field = config, Field(primes(config))
         self.constant = Constants(m, config.sets, index)
         self.sign = Feature.SIGN in config.features
         self.keygen = self.sign or Feature.KEYGEN in config.features  # A signer checks its keys.
         self.blocks: dict[str, Any] = {}
         self.loading_public, self.scaling = Signal(), Signal()
         self.take_rank, self.take_verdict = Signal(), Signal()
-        self._code_tiles = config.max_n**3 // 4
+        self._code_tiles = max_n(config) ** 3 // 4
         self._codes = max(params.s for params in config.sets)
 
         self._create()
-        self.prime = self.constant(lambda params: config.primes.index(params.q))
+        self.prime = self.constant(lambda params: primes(config).index(params.q))
         statics = {"select": index, "prime": self.prime, "n": self.constant(lambda p: p.n)}
         for name, block in self.blocks.items():
             m.submodules[name] = block
@@ -72,7 +74,7 @@ class Datapath:
         return select(code, [k * self._code_tiles for k in range(self._codes)])
 
     def _create(self) -> None:
-        config, field, n, p = self.config, self.field, self.config.max_n, self.config.parallelism
+        config, field, n, p = self.config, self.field, max_n(self.config), self.config.parallelism
         shelf, depth = Shelf(config), self._codes * self._code_tiles
 
         def add(name: str, block: Any) -> Any:

@@ -8,14 +8,26 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.config import CoreConfig
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.payloads import BEAT
-from meds_hw.gateware.ram import delayed
-from meds_hw.protocol import COMMANDS, HEADER, Command, Feature, Key, Opcode, Resident, Status
+from meds_hw.protocol import (
+    COMMANDS,
+    HEADER,
+    Command,
+    Feature,
+    Key,
+    Opcode,
+    Resident,
+    SchemeKind,
+    Status,
+)
 
 
 def is_command(opcode: Value, test: Callable[[Command], Any]) -> Value:
     """Whether `opcode` is that of a command for which `test` holds."""
-    return opcode.matches(*(code for code, command in COMMANDS.items() if test(command)))
+    return opcode.matches(
+        *(code for code, command in COMMANDS[SchemeKind.SIGNATURE].items() if test(command))
+    )
 
 
 class Decoder(wiring.Component):

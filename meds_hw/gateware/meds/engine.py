@@ -8,14 +8,15 @@ from amaranth.lib.wiring import In, Out
 
 from meds_hw.config import CoreConfig
 from meds_hw.gateware.codec.pack import elements_layout
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.meds.datapath import Datapath, link
 from meds_hw.gateware.meds.ports import STAGES, control_signature
 from meds_hw.gateware.meds.program.machine import Machine
 from meds_hw.gateware.meds.program.main import main
 from meds_hw.gateware.payloads import BEAT, BYTES
-from meds_hw.gateware.ram import delayed
 from meds_hw.protocol import words
+from meds_hw.schemes.meds.sets import primes
 
 
 class Engine(wiring.Component):
@@ -37,7 +38,7 @@ class Engine(wiring.Component):
     activity: Signal
 
     def __init__(self, config: CoreConfig) -> None:
-        self._config, field = config, Field(config.primes)
+        self._config, field = config, Field(primes(config))
         super().__init__(
             {
                 "control": In(control_signature(config)),

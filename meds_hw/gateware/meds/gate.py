@@ -7,9 +7,9 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.codec.ping_pong import PingPong
-from meds_hw.gateware.fifo import Fifo
 from meds_hw.gateware.payloads import BEAT
-from meds_hw.gateware.ram import SCRUB, share_scrub
+from meds_hw.gateware.storage.fifo import Fifo
+from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 
 class Gate(wiring.Component):

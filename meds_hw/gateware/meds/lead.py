@@ -7,11 +7,13 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.counters import Counter, Tokens, toggle
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.linalg.accumulate import Accumulators, Sweep
 from meds_hw.gateware.linalg.outbox import Outbox
 from meds_hw.gateware.meds.codes import code_port
-from meds_hw.gateware.ram import SCRUB, Ram, delayed, share_scrub
+from meds_hw.gateware.storage.ram import Ram
+from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 
 class Lead(wiring.Component):

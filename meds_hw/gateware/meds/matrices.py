@@ -10,10 +10,11 @@ from amaranth.lib.wiring import In, Out
 from meds_hw.config import CoreConfig
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.meds.rounds import SLOTS
-from meds_hw.gateware.ram import SCRUB, share_scrub
 from meds_hw.gateware.select import select
-from meds_hw.gateware.store import Store
+from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
+from meds_hw.gateware.storage.store import Store
 from meds_hw.protocol import Feature
+from meds_hw.schemes.meds.sets import max_n
 
 
 class Shelf:
@@ -22,7 +23,7 @@ class Shelf:
     def __init__(self, config: CoreConfig) -> None:
         secrets = config.features & (Feature.SIGN | Feature.KEYGEN)
         self.slots = SLOTS + (max(params.s for params in config.sets) - 1 if secrets else 0)
-        self.pairs = config.max_n**2 // 2
+        self.pairs = max_n(config) ** 2 // 2
         self.depth = self.slots * self.pairs
         self.span = {
             "slot": range(self.slots),

@@ -5,7 +5,7 @@ from amaranth.lib.wiring import In, Out
 
 from meds_hw.config import CoreConfig
 from meds_hw.gateware.payloads import BEAT
-from meds_hw.gateware.ram import SCRUB
+from meds_hw.gateware.storage.scrub import SCRUB
 from meds_hw.protocol import Feature
 
 STAGES = ("xof", "rank", "lead", "invert", "product_t", "product_a", "product_b", "hash")

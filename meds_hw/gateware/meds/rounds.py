@@ -8,8 +8,8 @@ from amaranth import Cat, Module, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from meds_hw.gateware.meds.constants import Constants
-from meds_hw.params import ParameterSet
+from meds_hw.gateware.program.constants import Constants
+from meds_hw.schemes.meds.sets import ParameterSet
 
 SLOTS = 4
 """How many rounds may be between being drawn and reaching the product stages."""

@@ -10,10 +10,10 @@ from meds_hw.config import CoreConfig
 from meds_hw.gateware.codec.ping_pong import PingPong
 from meds_hw.gateware.meds.rounds import SLOTS
 from meds_hw.gateware.payloads import BEAT, BYTES
-from meds_hw.gateware.ram import SCRUB, share_scrub
-from meds_hw.gateware.store import Store
-from meds_hw.params import SEED_BYTES
+from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
+from meds_hw.gateware.storage.store import Store
 from meds_hw.protocol import TAIL, Feature, words
+from meds_hw.schemes.meds.sets import SEED_BYTES
 
 SEED = words(SEED_BYTES)
 

@@ -7,9 +7,9 @@ from amaranth import Module, Signal
 from amaranth.lib import data, enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from meds_hw.gateware.meds.constants import Constants
-from meds_hw.params import ParameterSet
+from meds_hw.gateware.program.constants import Constants
 from meds_hw.protocol import words
+from meds_hw.schemes.meds.sets import ParameterSet
 
 
 class Walk(enum.Enum, shape=2):

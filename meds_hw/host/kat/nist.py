@@ -11,7 +11,9 @@ from typing import Any
 
 from meds_hw.host.kat import drbg
 from meds_hw.host.kat.records import Record
-from meds_hw.params import KNOWN_SETS, SEED_BYTES, ParameterSet
+from meds_hw.params import known_sets
+from meds_hw.schemes.description import SchemeSet
+from meds_hw.schemes.meds.sets import SEED_BYTES
 
 NIST_RECORDS = 100
 
@@ -28,10 +30,10 @@ def _requests() -> list[tuple[bytes, bytes]]:
 
 @cache
 def _digests() -> dict[str, Any]:
-    return json.loads(files("meds_hw.host.kat").joinpath("digests.json").read_bytes())["sets"]
+    return json.loads(files("meds_hw.schemes.meds").joinpath("digests.json").read_bytes())["sets"]
 
 
-def nist_records(params: ParameterSet) -> list[Record]:
+def nist_records(params: SchemeSet) -> list[Record]:
     """The requests of NIST's file for a set."""
     return [Record(params, count, *request) for count, request in enumerate(_requests())]
 
@@ -45,11 +47,11 @@ def seeds_of(record: Record) -> tuple[bytes, bytes]:
 def record_digest(record: Record) -> str | None:
     """The known `Answer.digest`, if this is one of NIST's records."""
     request = record.seed, record.message
-    if record.params not in KNOWN_SETS or request not in _requests():
+    if record.params not in known_sets() or request not in _requests():
         return None
     return _digests()[record.params.name]["record_sha256"][_requests().index(request)]
 
 
-def file_digest(params: ParameterSet) -> str:
+def file_digest(params: SchemeSet) -> str:
     """The SHA-256 of the set's whole .rsp file."""
     return _digests()[params.name]["file_sha256"]

@@ -10,8 +10,9 @@ from meds_hw.host.kat import drbg
 from meds_hw.host.kat.lines import KatFileError, chunks_of, decoded, numbered_lines
 from meds_hw.host.keys import set_of_key
 from meds_hw.host.packets import Readable
-from meds_hw.params import KNOWN_SETS, ParameterSet
-from meds_hw.protocol import Field
+from meds_hw.params import known_sets
+from meds_hw.protocol import PacketField
+from meds_hw.schemes.description import SchemeSet
 
 _ANSWER_FIELDS = ("pk", "sk", "smlen", "sm")
 _FIELDS = ("count", "seed", "mlen", "msg", *_ANSWER_FIELDS)
@@ -30,7 +31,7 @@ class Answer(NamedTuple):
 
 @dataclass(frozen=True)
 class Record:
-    params: ParameterSet
+    params: SchemeSet
     count: int
     seed: bytes
     message: bytes
@@ -52,7 +53,7 @@ class Record:
         return "".join(lines + [f"{name} =\n" for name in _FIELDS[len(lines) :]]) + "\n"
 
 
-def format_header(params: ParameterSet) -> str:
+def format_header(params: SchemeSet) -> str:
     return f"# {params.name.replace('-', '')}\n\n"
 
 
@@ -119,12 +120,12 @@ def _groups(entries: Iterator[_Entry]) -> Iterator[dict[str, _Entry]]:
 
 
 def _answer(
-    group: dict[str, _Entry], message: bytes, wanted: ParameterSet | None
-) -> tuple[ParameterSet, Answer]:
+    group: dict[str, _Entry], message: bytes, wanted: SchemeSet | None
+) -> tuple[SchemeSet, Answer]:
     public_key = group["pk"].data()
-    custom = [] if wanted is None or wanted in KNOWN_SETS else [wanted]
+    custom = [] if wanted is None or wanted in known_sets() else [wanted]
     try:
-        params = set_of_key(public_key, Field.PUBLIC_KEY, [*KNOWN_SETS, *custom])
+        params = set_of_key(public_key, PacketField.PUBLIC_KEY, [*known_sets(), *custom])
     except ValueError as error:
         raise group["pk"].error(f"is {error}") from None
     if wanted and wanted != params:
@@ -139,7 +140,7 @@ def _answer(
     return params, Answer(public_key, secret_key, group["sm"].data(size, "smlen says"))
 
 
-def _record(group: dict[str, _Entry], params: ParameterSet | None) -> Record:
+def _record(group: dict[str, _Entry], params: SchemeSet | None) -> Record:
     count, size = group["count"].number(), group["mlen"].number()
     seed = group["seed"].data(drbg.SEED_BYTES, "a seed takes")
     empty = size == 0 and group["msg"].value == "00"
@@ -153,7 +154,7 @@ def _record(group: dict[str, _Entry], params: ParameterSet | None) -> Record:
     return Record(params, count, seed, message, answer, group["count"].line)
 
 
-def read_records(file: Readable[str], params: ParameterSet | None = None) -> Iterator[Record]:
+def read_records(file: Readable[str], params: SchemeSet | None = None) -> Iterator[Record]:
     """The records of a .req or .rsp file, one at a time.
 
     Comments, blank lines, spacing and letter case make no difference, so the header is not read:
@@ -162,12 +163,12 @@ def read_records(file: Readable[str], params: ParameterSet | None = None) -> Ite
     return _records(chunks_of(file), params)
 
 
-def decode_records(file: Readable[bytes], params: ParameterSet | None = None) -> Iterator[Record]:
+def decode_records(file: Readable[bytes], params: SchemeSet | None = None) -> Iterator[Record]:
     """Like `read_records`, for a file opened in binary mode, which may be UTF-8 or UTF-16."""
     return _records(decoded(file), params)
 
 
-def _records(chunks: Iterable[str], params: ParameterSet | None) -> Iterator[Record]:
+def _records(chunks: Iterable[str], params: SchemeSet | None) -> Iterator[Record]:
     first = None
     for group in _groups(_entries(chunks)):
         record = _record(group, params)

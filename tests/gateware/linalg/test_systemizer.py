@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.linalg.systemizer import LANES, Systemizer
-from meds_hw.gateware.ram import SCRUB_CYCLES, SCRUB_DEPTH
+from meds_hw.gateware.storage.scrub import SCRUB_CYCLES, SCRUB_DEPTH
 from meds_hw.model import linalg
 from meds_hw.sim import Design, Model
 from tests.harness import pairs, receive, send, simulate

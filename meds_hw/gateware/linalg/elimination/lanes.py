@@ -6,11 +6,13 @@ from amaranth import Cat, Module, Mux, Shape, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.logic import negated_if
 from meds_hw.gateware.field.reduce import Reducer
 from meds_hw.gateware.linalg.elimination.geometry import Geometry
 from meds_hw.gateware.linalg.elimination.store import write
-from meds_hw.gateware.ram import SCRUB, Ram, delayed
+from meds_hw.gateware.storage.ram import Ram
+from meds_hw.gateware.storage.scrub import SCRUB
 
 
 def stages(m: Module, value: Any, cycles: int) -> list[Any]:

@@ -6,8 +6,8 @@ from amaranth import Cat, Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.linalg.elimination.geometry import Geometry
-from meds_hw.gateware.ram import delayed
 from meds_hw.gateware.select import select
 
 

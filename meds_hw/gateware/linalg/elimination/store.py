@@ -6,9 +6,11 @@ from amaranth import Cat, Module, Mux, Shape, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.linalg.elimination.geometry import Geometry
-from meds_hw.gateware.ram import SCRUB, Ram, delayed
 from meds_hw.gateware.select import select
+from meds_hw.gateware.storage.ram import Ram
+from meds_hw.gateware.storage.scrub import SCRUB
 
 
 def write(m: Module, ram: Ram, scrub: Any, enable: Value, address: Value, value: Any) -> None:

@@ -7,11 +7,13 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.counters import Counter
-from meds_hw.gateware.fifo import Fifo
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.linalg.elimination.geometry import Geometry
 from meds_hw.gateware.linalg.elimination.lanes import stages
 from meds_hw.gateware.linalg.elimination.store import tap_signature, write
-from meds_hw.gateware.ram import SCRUB, Ram, delayed, share_scrub
+from meds_hw.gateware.storage.fifo import Fifo
+from meds_hw.gateware.storage.ram import Ram
+from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 
 class Unloader(wiring.Component):

@@ -7,10 +7,11 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.counters import Counter, Tokens, toggle
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.linalg.product.geometry import Geometry, Side
 from meds_hw.gateware.linalg.product.memory import Queue
 from meds_hw.gateware.linalg.product.winograd import Winograd, step_layout
-from meds_hw.gateware.ram import SCRUB, delayed, share_scrub
+from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 
 class ProductArray(wiring.Component):

@@ -7,8 +7,8 @@ from typing import Any
 from amaranth import Module
 from amaranth.lib import data
 
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
-from meds_hw.gateware.ram import delayed
 
 
 class Side(Enum):

@@ -6,9 +6,9 @@ from amaranth import Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.linalg.product.geometry import Geometry, Side
 from meds_hw.gateware.linalg.product.memory import lut_memory
-from meds_hw.gateware.ram import delayed
 
 
 def fabric(m: Module, value: Any, name: str) -> Any:

@@ -6,7 +6,8 @@ from amaranth import Module, Mux, Shape, Signal, Value
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
-from meds_hw.gateware.ram import SCRUB, delayed
+from meds_hw.gateware.delay import delayed
+from meds_hw.gateware.storage.scrub import SCRUB
 
 
 def lut_memory(m: Module, name: str, *, en: Any, addr: Any, data: Any, read: Any) -> Value:

@@ -6,11 +6,12 @@ from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.linalg.product.geometry import Geometry
 from meds_hw.gateware.linalg.product.memory import Queue
 from meds_hw.gateware.linalg.product.slots import Slots
-from meds_hw.gateware.ram import SCRUB, delayed, share_scrub
 from meds_hw.gateware.select import select
+from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 
 def strip_note(geometry: Geometry, tag: Any) -> data.StructLayout:

@@ -6,8 +6,8 @@ from amaranth import Module, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from meds_hw.gateware.fifo import Fifo
-from meds_hw.gateware.ram import SCRUB, share_scrub
+from meds_hw.gateware.storage.fifo import Fifo
+from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 
 class Slots(wiring.Component):

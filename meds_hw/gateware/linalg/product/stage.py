@@ -7,11 +7,13 @@ from amaranth.lib import data, enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.counters import Counter
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.linalg.product.array import ProductArray
 from meds_hw.gateware.linalg.product.geometry import Geometry
 from meds_hw.gateware.linalg.product.rows import RowBuffer, beat_layout, strip_note
 from meds_hw.gateware.linalg.product.slots import Slots
-from meds_hw.gateware.ram import SCRUB, Ram, delayed, share_scrub
+from meds_hw.gateware.storage.ram import Ram
+from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 RING_SLOTS = 4
 

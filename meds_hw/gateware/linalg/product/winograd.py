@@ -6,11 +6,12 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.reduce import Reducer
 from meds_hw.gateware.linalg.product.geometry import Geometry, Side
 from meds_hw.gateware.linalg.product.lane import Lane, fabric, lane_signature
 from meds_hw.gateware.linalg.product.memory import Queue, lut_memory
-from meds_hw.gateware.ram import SCRUB, delayed, share_scrub
+from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 
 def step_layout(geometry: Geometry) -> data.StructLayout:

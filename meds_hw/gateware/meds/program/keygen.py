@@ -30,6 +30,7 @@ from meds_hw.gateware.meds.seeds import (
 from meds_hw.gateware.meds.transform import Kind
 from meds_hw.gateware.meds.xof import Output
 from meds_hw.protocol import Feature
+from meds_hw.schemes.meds.sets import max_n
 
 # Slots of the left store. The next attempt's T and an identity pass through those of Q_1 and Q_0.
 MIX, Q0, Q1, A = range(4)
@@ -44,7 +45,7 @@ class KeygenSteps:
         self.p, self.path = p, p.path
         self.failed, self.singular = Signal(), Signal()
         self.corner = Signal(p.path.field.width)
-        self.offset = Signal(range(p.path.config.max_n**2 // 2))
+        self.offset = Signal(range(max_n(p.path.config) ** 2 // 2))
         self.checks = p.command(lambda command: command.checks_key)
 
     def run(self) -> None:

@@ -6,13 +6,13 @@ from typing import Any
 
 from amaranth import Cat, Module, Signal
 
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.meds.datapath import Datapath
 from meds_hw.gateware.meds.decoder import is_command
 from meds_hw.gateware.meds.rounds import SLOTS, attempt_layout
 from meds_hw.gateware.meds.seeds import SALT, SEED, Sink, Source
 from meds_hw.gateware.meds.xof import Output
-from meds_hw.gateware.ram import delayed
-from meds_hw.gateware.sequencer import Label, Program
+from meds_hw.gateware.program.sequencer import Label, Program
 from meds_hw.protocol import Command, words
 
 

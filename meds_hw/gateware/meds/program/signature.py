@@ -5,6 +5,7 @@ from typing import Any
 
 from amaranth import Cat
 
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.meds.program.machine import Machine
 from meds_hw.gateware.meds.rounds import SLOTS
 from meds_hw.gateware.meds.seeds import (
@@ -24,8 +25,7 @@ from meds_hw.gateware.meds.seeds import (
 )
 from meds_hw.gateware.meds.tree import Step, Walk
 from meds_hw.gateware.meds.xof import Output
-from meds_hw.gateware.ram import delayed
-from meds_hw.gateware.sequencer import Label
+from meds_hw.gateware.program.sequencer import Label
 from meds_hw.protocol import Feature, words
 
 

@@ -7,13 +7,14 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.counters import Counter
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.linalg.product.array import ProductArray
 from meds_hw.gateware.linalg.product.geometry import Geometry
 from meds_hw.gateware.linalg.product.stage import Rows, matrix_note, ring_signature
 from meds_hw.gateware.meds.transform.jobs import ROUTE, Kind, job_layout
 from meds_hw.gateware.meds.transform.tensor import TensorBuffer
-from meds_hw.gateware.ram import SCRUB, delayed, share_scrub
 from meds_hw.gateware.select import select
+from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 
 def code_signature(geometry: Geometry, code_depth: int) -> wiring.Signature:

@@ -6,9 +6,11 @@ from amaranth import Cat, Module, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.linalg.product.geometry import Geometry
-from meds_hw.gateware.ram import SCRUB, Ram, delayed, share_scrub
 from meds_hw.gateware.select import select
+from meds_hw.gateware.storage.ram import Ram
+from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 
 class TensorBuffer(wiring.Component):

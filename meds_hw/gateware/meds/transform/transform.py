@@ -8,6 +8,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.codec.pack import elements_layout
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.linalg.product.geometry import Geometry, Side
 from meds_hw.gateware.linalg.product.pairs import as_pairs
@@ -16,7 +17,7 @@ from meds_hw.gateware.linalg.product.stage import RightProduct, RingLoader, Rows
 from meds_hw.gateware.meds.transform.jobs import PRODUCT, ROUTE, Kind, job_layout
 from meds_hw.gateware.meds.transform.passes import PassA, PassT, code_signature
 from meds_hw.gateware.meds.transform.tensor import TensorBuffer
-from meds_hw.gateware.ram import SCRUB, delayed, share_scrub
+from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 _PRIME_STAGGER = 4
 _MOST_JOBS = 31

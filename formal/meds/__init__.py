@@ -1,0 +1,1 @@
+"""Proofs of the blocks that know MEDS."""

@@ -1,0 +1,32 @@
+"""Numbers that depend on the parameter set, which is chosen at run time."""
+
+from collections.abc import Callable, Sequence
+
+from amaranth import Const, Module, Signal, Value
+
+from meds_hw.gateware.select import select
+from meds_hw.schemes.meds.sets import ParameterSet
+
+
+class Constants:
+    """Calling this with a function of a set gives its value for the set at `index`.
+
+    The value is registered, so it follows `index` by a cycle, in reset too.
+    """
+
+    def __init__(self, m: Module, sets: Sequence[ParameterSet], index: Value) -> None:
+        self._m, self._sets, self._index = m, sets, index
+        self._known: dict[tuple[int, ...], Value] = {}
+
+    def __call__(self, quantity: Callable[[ParameterSet], int]) -> Value:
+        values = tuple(quantity(params) for params in self._sets)
+        if values not in self._known:
+            self._known[values] = self._lookup(values)
+        return self._known[values]
+
+    def _lookup(self, values: tuple[int, ...]) -> Value:
+        if len(set(values)) == 1:
+            return Const(values[0])
+        constant = Signal(range(max(values) + 1), reset_less=True)
+        self._m.d.sync += constant.eq(select(self._index, values))
+        return constant

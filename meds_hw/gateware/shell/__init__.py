@@ -1,0 +1,1 @@
+"""What every core has around its scheme's engine: packets, key state and clearing."""

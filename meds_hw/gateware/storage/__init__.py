@@ -1,0 +1,1 @@
+"""Memories and queues, and how they forget."""

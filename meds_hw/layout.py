@@ -1,0 +1,47 @@
+"""Where the bytes of keys, seeds, signatures and ciphertexts stand in a scheme's packets."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from meds_hw.protocol import Opcode, PacketField
+from meds_hw.schemes.description import SchemeSet
+
+
+class Part(NamedTuple):
+    """`size` bytes of a field, from its byte `start`. They travel padded to whole words."""
+
+    name: str
+    field: PacketField
+    start: int
+    size: int
+
+    def of(self, value: bytes) -> bytes:
+        return value[self.start : self.start + self.size]
+
+
+def command_parts(opcode: Opcode, params: SchemeSet, *, raw_seed: bool = False) -> list[Part]:
+    """What follows a command's header, in order. Its message, if it takes one, comes last."""
+    command = params.scheme.commands[opcode]
+    parts = []
+    for field in command.takes:
+        if field is PacketField.SEED:
+            size = params.seed_bytes(command.features, raw=raw_seed)
+            parts.append(Part(field.value, field, 0, size))
+        elif field is not PacketField.MESSAGE:
+            parts += _parts([field], params)
+    if order := params.scheme.orders.get(opcode):
+        parts.sort(key=lambda part: order.index(part.name))
+    return parts
+
+
+def response_parts(opcode: Opcode, params: SchemeSet) -> list[Part]:
+    """What precedes the status OK, in order, for any command but INFO."""
+    return list(_parts(params.scheme.commands[opcode].gives, params))
+
+
+def _parts(fields: Iterable[PacketField], params: SchemeSet) -> Iterator[Part]:
+    for field in fields:
+        start = 0
+        for name, size in params.parts(field).items():
+            yield Part(name, field, start, size)
+            start += size
