@@ -9,7 +9,8 @@ from amaranth.back import rtlil
 from amaranth.hdl._ast import AnyConst, SignalSet
 from amaranth.lib.wiring import In, Out
 
-from formal.inside import Inside, elaborated
+from formal import fragments
+from formal.by_name import Inside, elaborated
 
 
 class Bench:
@@ -28,6 +29,7 @@ class Bench:
         self.script = []
         """Yosys commands to run on the design before it is flattened."""
         self._free, self._names = [self._domain.clk], set()
+        self._designs = []
 
     def add(self, block, *, name="dut", reset=None, any_state=False, hollow=()) -> Inside:
         """Add a block, which `reset` resets. With `any_state` its registers start at any value.
@@ -44,10 +46,41 @@ class Bench:
                 stack.enter_context(patch.object(kind, "elaborate", leave_empty))
             fragment = elaborated(block if reset is None else ResetInserter(reset)(block))
         self.m.submodules[name] = fragment
+        self._designs.append(fragment)
         self._set_free(block, In)
         if any_state:
             self.script.append(f"setattr -unset init top.{name}/w:* top.{name}.*/w:*")
         return Inside(fragment, self._free)
+
+    def word(self, memory, address) -> Signal:
+        """What an exposed `Memory` holds at `address` in this cycle."""
+        return fragments.read_word(self._fragment_of(memory), address)
+
+    def cut(self, probe):
+        """Disconnect a signal, and give it. It takes any value unless the bench drives it."""
+        signal = Value.cast(probe)
+        for fragment in self._fragments():
+            if signal in fragments.driven(fragment):
+                fragments.disconnect(fragment, signal)
+        self._free.append(signal)
+        return probe
+
+    def force(self, register, value, *, when) -> None:
+        """Let a block's register take `value` after the cycles in which `when` holds."""
+        signal = Value.cast(register)
+        for fragment in self._fragments():
+            if fragments.has_register(fragment, signal):
+                return fragments.overrule(fragment, register.eq(value), when)
+        raise ValueError(f"{signal.name} is not a register of a block on this bench")
+
+    def remove(self, part):
+        """Take an exposed part out, and give its component. All that it drove is as if `cut`."""
+        removed = self._fragment_of(part)
+        for fragment in fragments.walk(removed):
+            self._free.extend(fragments.driven(fragment))
+        for parent in self._fragments():
+            parent.subfragments = [sub for sub in parent.subfragments if sub[0] is not removed]
+        return part.block
 
     def any(self, shape, name="any"):
         """A new value in every cycle."""
@@ -139,6 +172,15 @@ class Bench:
 
     def rtlil(self) -> str:
         return rtlil.convert(self.m, ports=[port for port in SignalSet(self._free) if len(port)])
+
+    def _fragments(self) -> list:
+        return [fragment for design in self._designs for fragment in fragments.walk(design)]
+
+    def _fragment_of(self, part):
+        for fragment in self._fragments():
+            if fragments.made_from(fragment, part.block):
+                return fragment
+        raise ValueError(f"this {type(part.block).__name__} is not on the bench, or is removed")
 
     def _set_free(self, block, flow) -> None:
         for _, member, value in block.signature.flatten(block):

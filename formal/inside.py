@@ -1,139 +1,82 @@
-"""Access to the inside of an elaborated block, for invariants and abstractions.
+"""What a proof sees of a block: its ports, and the probes that it exposes.
 
-This is the one place that leans on Amaranth's internals, which is why Amaranth's version is pinned.
+A block names its probes as it elaborates, with `meds_hw.gateware.probes.expose`:
+
+    expose(self, timer=timer, fsm=fsm, inbox=inbox, slots=slots, lanes=lanes)
+
+`Bench.add` gives an `Inside`, on which they are attributes:
+
+    dut = b.add(block)
+    dut.timer                        # a signal, or any other value
+    dut.fsm.ongoing("idle", "run")   # what `with m.FSM() as fsm` gave: see `Machine`
+    dut.inbox.level                  # a part is an `Inside` too, with probes of its own
+    dut.inbox.i.valid                # ports and other public attributes show through
+    dut.lanes[0].sum                 # parts may come in lists, tuples and dictionaries
+    dut.inbox.block                  # the component itself
+
+The bench reads memories and changes the design, and takes the objects to do so:
+
+    b.word(dut.slots, address)       # what a `Memory` holds
+    b.cut(dut.timer)                 # disconnect a signal
+    b.force(dut.timer, 7, when=...)  # overrule a register
+    b.remove(dut.inbox)              # take a part out
 """
 
-import sys
-from contextlib import suppress
-from itertools import count
-
-from amaranth import Const, Fragment, Signal, Value
-from amaranth.hdl._ast import Assign, SignalSet, Switch, _StatementList
-from amaranth.hdl._mem import MemoryInstance
-from amaranth.lib import wiring
+from amaranth import Elaboratable, Value
+from amaranth.hdl._dsl import FSM
 
 
-def elaborated(block) -> Fragment:
-    """Elaborate, and leave on each component the local variables of its methods."""
+class Machine:
+    """A state machine that a block has exposed."""
 
-    def keep_locals(frame, event, _):
-        if event == "return" and frame.f_globals.get("__name__", "").startswith("meds_hw."):
-            owner = frame.f_locals.get("self")
-            if isinstance(owner, wiring.Component):
-                vars(owner).setdefault("_locals", {}).update(frame.f_locals)
+    def __init__(self, fsm: FSM) -> None:
+        self.state = fsm.state
+        self.states = dict(fsm.encoding)
+        """The code of each state, by its name."""
 
-    previous = sys.getprofile()
-    sys.setprofile(keep_locals)
-    try:
-        return Fragment.get(block, None)
-    finally:
-        sys.setprofile(previous)
+    def ongoing(self, *states: str) -> Value:
+        """Whether the machine is in one of these states."""
+        if unknown := [name for name in states if name not in self.states]:
+            raise KeyError(f"no state is called {unknown[0]!r}; there are: {list(self.states)}")
+        return self.state.matches(*(self.states[name] for name in states))
 
-
-def _driven(fragment) -> SignalSet:
-    signals = SignalSet()
-    for statements in fragment.statements.values():
-        signals |= statements._lhs_signals()
-    if isinstance(fragment, MemoryInstance):
-        for port in fragment._read_ports:
-            signals |= port._data._lhs_signals()
-    return signals
-
-
-def _without(statements, signal) -> _StatementList:
-    kept = _StatementList()
-    for statement in statements:
-        if isinstance(statement, Switch):
-            cases = [(keys, _without(body, signal), at) for keys, body, at in statement.cases]
-            kept.append(Switch(statement.test, cases, src_loc=statement.src_loc))
-        elif not isinstance(statement, Assign) or signal not in statement._lhs_signals():
-            kept.append(statement)
-        elif len(statement._lhs_signals()) > 1:
-            raise ValueError(f"{signal.name} is assigned together with other signals")
-    return kept
+    @property
+    def legal(self) -> Value:
+        """Whether its register holds the code of a state. Induction often needs to know."""
+        return self.ongoing(*self.states)
 
 
 class Inside:
-    """A block's signals by name: `inside["state"]`, or `inside["queue.head"]` in a submodule."""
+    """The probes of `block`, and then its public attributes, as attributes."""
 
-    def __init__(self, fragment: Fragment, free: list) -> None:
-        self._fragment, self._free = fragment, free
-
-    def part(self, path: str) -> "Inside":
-        """The inside of a submodule."""
-        fragment = self._fragment
-        for name in filter(None, path.split(".")):
-            fragment = fragment.find_subfragment(name)
-        return Inside(fragment, self._free)
-
-    def parts(self, prefix=""):
-        """Every submodule at any depth, as (path, inside)."""
-        for index, (fragment, name, _) in enumerate(self._fragment.subfragments):
-            path, part = f"{prefix}{name or index}", Inside(fragment, self._free)
-            yield path, part
-            yield from part.parts(f"{path}.")
+    def __init__(self, block) -> None:
+        self.block = block
+        if "block" in self._probes:
+            raise ValueError(f"{type(block).__name__} must call its probe `block` something else")
 
     @property
-    def block(self):
-        """The component that this was elaborated from, or None."""
-        origins = self._fragment.origins or ()
-        return next((origin for origin in origins if isinstance(origin, wiring.Component)), None)
+    def _probes(self) -> dict:
+        return vars(self.block.probes) if hasattr(self.block, "probes") else {}
 
-    def __getitem__(self, path: str):
-        """A local variable of the block's `elaborate`, or else a signal that it drives."""
-        parent, _, name = path.rpartition(".")
-        variables = getattr(self.part(parent).block, "_locals", {})
-        if name in variables:
-            return variables[name]
-        signals = _driven(self.part(parent)._fragment)
-        found = [signal for signal in signals if signal.name == name]
-        if len(found) != 1:
-            names = ", ".join(sorted({signal.name for signal in signals} | set(variables)))
-            raise KeyError(f"{len(found)} signals are called {path!r}; there are: {names}")
-        return found[0]
+    def __getattr__(self, name: str):
+        if name in self._probes:
+            return _seen(self._probes[name])
+        if not name.startswith("_") and hasattr(self.block, name):
+            return _seen(getattr(self.block, name))
+        probes = ", ".join(sorted(self._probes)) or "none (a hollow part has none)"
+        raise AttributeError(
+            f"{type(self.block).__name__} has no probe or port {name!r}. Its probes: {probes}"
+        )
 
-    def states(self, fsm="fsm") -> dict[str, int]:
-        """The states of the module's `m.FSM()`, and their codes."""
-        state, encoding = self[f"{fsm}_state"], {}
-        with suppress(KeyError):
-            for code in count():
-                encoding[state.decoder(code).rpartition("/")[0]] = code
-        return encoding
 
-    def ongoing(self, *states: str, fsm="fsm") -> Value:
-        """Whether the machine is in one of these states."""
-        return self[f"{fsm}_state"].matches(*(self.states(fsm)[name] for name in states))
-
-    def word(self, path: str, address) -> Signal:
-        """What the `Memory` submodule at `path` holds at `address` in this cycle."""
-        memory = self.part(path)._fragment
-        data = Signal(memory._data.shape, name="word")
-        bits = Value.cast(address) | Const(0, (memory._data.depth - 1).bit_length())
-        address = bits[: (memory._data.depth - 1).bit_length()]
-        memory.read_port(domain="comb", addr=address, data=data, en=Const(1), transparent_for=())
-        return data
-
-    def cut(self, target):
-        """Disconnect a signal, or a name. It takes any value unless the bench drives it."""
-        found = self[target] if isinstance(target, str) else target
-        signal = Value.cast(found)
-        for inside in [self, *(inside for _, inside in self.parts())]:
-            if signal in _driven(inside._fragment):
-                statements = inside._fragment.statements
-                statements.update({key: _without(body, signal) for key, body in statements.items()})
-        self._free.append(signal)
-        return found
-
-    def force(self, name: str, value, *, when) -> None:
-        """Let a register take `value` after the cycles in which `when` holds."""
-        statements = self.part(name.rpartition(".")[0])._fragment.statements
-        statements["sync"].append(Switch(when, [(1, [self[name].eq(value)], None)]))
-
-    def remove(self, path: str):
-        """Empty a submodule, and give its component. All that it drove is then as if `cut`."""
-        part = self.part(path)
-        for inside in [part, *(inside for _, inside in part.parts())]:
-            self._free.extend(_driven(inside._fragment))
-        parent = self.part(path.rpartition(".")[0])._fragment
-        parent.subfragments = [sub for sub in parent.subfragments if sub[0] is not part._fragment]
-        return part.block
+def _seen(probe):
+    """A probe as a proof sees it."""
+    if isinstance(probe, FSM):
+        return Machine(probe)
+    if isinstance(probe, Elaboratable) or "probes" in getattr(probe, "__dict__", ()):
+        return Inside(probe)
+    if type(probe) in (list, tuple):
+        return type(probe)(map(_seen, probe))
+    if type(probe) is dict:
+        return {key: _seen(value) for key, value in probe.items()}
+    return probe

@@ -45,16 +45,16 @@ def check_queued_reads(b: Bench, fetch, ram, fifo) -> Value:
 
 def queued(b: Bench, fifo) -> list[tuple[Value, Value]]:
     """The places inside a `Fifo`, from its output back, as (is in use, payload)."""
-    level, head, tail, o = fifo["level"], fifo["head"], fifo["tail"], fifo.block.o
+    level, head, tail, o = fifo.level, fifo.head, fifo.tail, fifo.o
     b.check("invariant: level is unary", level & (level + 1) == 0)
     b.check("invariant: level fits the pointers", (head + sum(level))[: len(tail)] == tail)
-    slots = [(used, fifo.word("slots", head + place)) for place, used in enumerate(level)]
+    slots = [(used, b.word(fifo.slots, head + place)) for place, used in enumerate(level)]
     return [(o.valid, Value.cast(o.payload)), *slots]
 
 
 def buffered(b: Bench, buffer) -> list[tuple[Value, Value]]:
     """The same for a `PingPong`."""
-    head, slots, full, o = buffer["head"], buffer["slots"], ~buffer["room"], buffer.block.o
+    head, slots, full, o = buffer.head, buffer.slots, ~buffer.i.ready, buffer.o
     b.check("invariant: full only if valid", o.valid | ~full)
-    b.check("invariant: one beat parts the pointers", head ^ buffer["tail"] == o.valid & ~full)
+    b.check("invariant: one beat parts the pointers", head ^ buffer.tail == o.valid & ~full)
     return [(o.valid, Value.cast(o.payload)), (full, Mux(head, slots[0], slots[1]))]

@@ -1,8 +1,33 @@
-"""Planted bugs, which show that a proof can fail."""
+"""Planted bugs, which show that a proof can fail. `formal.runner.refute` takes one:
+
+def test_window():
+    prove(window_bench(), bit_induction(5))
+
+def test_a_window_that_gives_uncommitted_words_fails():
+    bug = Bug(Window, "self.read != self.committed", "self.read != written")
+    refute(window_bench, bug, "reads_what_is_committed", bit_induction(5))
+"""
 
 import inspect
 from contextlib import contextmanager
+from dataclasses import dataclass
 from types import CodeType
+
+
+@dataclass(frozen=True)
+class Bug:
+    """The function or class `target`, as if its source said `new` for `old`.
+
+    `old` must occur exactly once in it, inside a function. No file is changed.
+    """
+
+    target: object
+    old: str
+    new: str
+
+    def planted(self):
+        """A context within which the bug is there."""
+        return planted(self.target, self.old, self.new)
 
 
 def _codes(code):

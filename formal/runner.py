@@ -1,8 +1,13 @@
-"""Writes a bench as a `.sby` file under build/formal/, and runs its tasks."""
+"""Writes a bench as a `.sby` file under build/formal/, and runs its tasks.
+
+`prove(bench, method)` proves a bench. `refute(make_bench, bug, claim, method)` shows that the same
+proof notices a planted bug. The functions that return a `Method` say what each is good for.
+"""
 
 import os
 import re
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import PIPE
@@ -10,6 +15,7 @@ from subprocess import PIPE
 import pytest
 
 from formal.bench import Bench
+from formal.planted import Bug
 from formal.sby import BUILD, TASKS, sby
 
 
@@ -160,7 +166,31 @@ def prove(bench: Bench, method: Method | None = None, *, cover_depth=200) -> Non
     _run(path, "reach", "not every cover was reached")
 
 
-def refute(bench: Bench, assertion="", method: Method | None = None) -> None:
+def refute(
+    make_bench: Callable[[], Bench], bug: Bug, claim="", method: Method | None = None, *, cycles=200
+) -> None:
+    """The bench must pass as it is, and with `bug` it must break `claim` within `cycles` cycles.
+
+    `make_bench` takes no arguments (use `functools.partial`), and is called with and without the
+    bug. `claim` is a regular expression, searched for in the assertions' names, which have `_` for
+    spaces. `method` proves the bench without the bug. Give the one that its `prove` has: a proof
+    that has passed is cached, so that half then costs nothing.
+    """
+    if isinstance(make_bench, Bench):
+        return _break(make_bench, bug, claim or None)
+    method = method or pdr()
+    path = _write(make_bench(), method, "expect pass", 1)
+    _run(path, "check", "the proof fails without the bug")
+    if method.has_step:
+        _run(path, "step", "the assertions are not inductive without the bug")
+    elif method.mode == "bmc":
+        cycles = min(cycles, method.depth)
+    with bug.planted():
+        bench = make_bench()
+    return _break(bench, claim, bounded(cycles))
+
+
+def _break(bench: Bench, assertion: str, method: Method | None) -> None:
     """A run from the initial state must break an assertion whose name matches `assertion`."""
     others = [name for name in bench.assertions if not re.search(assertion, name)]
     if others == bench.assertions:

@@ -4,7 +4,7 @@ import pytest
 from amaranth import Cat, Const, Mux
 
 from formal.bench import Bench
-from formal.inside import Inside, elaborated
+from formal.by_name import Inside, elaborated
 from formal.instances import FIELD
 from formal.planted import planted
 from formal.runner import bit_induction, bounded, prove, refute

@@ -7,6 +7,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.counters import toggle
+from meds_hw.gateware.probes import expose
 
 
 class PingPong(wiring.Component):
@@ -39,4 +40,5 @@ class PingPong(wiring.Component):
             m.d.sync += [self.o.valid.eq(1), room.eq(~self.o.valid)]
         with m.If(pop & ~push):
             m.d.sync += [self.o.valid.eq(~room), room.eq(1)]
+        expose(self, head=head, tail=tail, slots=slots)
         return m
