@@ -6,7 +6,8 @@ import pytest
 from amaranth import Cat, Mux, Signal
 
 from formal.bench import Bench
-from formal.instances import CONFIG, FIELD, any_even_size
+from formal.instances import FIELD, any_even_size
+from formal.meds.instances import CONFIG
 from formal.planted import planted
 from formal.runner import prove, refute, split_induction
 from formal.streams import check_streams, fires

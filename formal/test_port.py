@@ -5,7 +5,7 @@ from amaranth import Cat, Mux, Signal
 from amaranth.lib import data
 
 from formal.bench import Bench
-from formal.instances import CONFIG
+from formal.meds.instances import CONFIG
 from formal.memories import buffered, queued
 from formal.planted import planted
 from formal.runner import bit_induction, prove, refute

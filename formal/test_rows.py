@@ -5,7 +5,8 @@ from amaranth import Cat, Const, Mux, Signal, Value
 from amaranth.lib import data
 
 from formal.bench import Bench
-from formal.instances import CONFIG, FIELD
+from formal.instances import FIELD
+from formal.meds.instances import CONFIG
 from formal.memories import queued
 from formal.planted import planted
 from formal.runner import prove, refute, split_induction

@@ -3,7 +3,7 @@
 from amaranth import Signal
 
 from formal.bench import Bench
-from formal.instances import CONFIG
+from formal.meds.instances import CONFIG
 from formal.memories import check_queued_reads, ram_contract
 from formal.planted import planted
 from formal.runner import prove, refute

@@ -4,7 +4,8 @@ import pytest
 from amaranth import Cat, Mux, Signal
 
 from formal.bench import Bench
-from formal.instances import CONFIG, FIELD
+from formal.instances import FIELD
+from formal.meds.instances import CONFIG
 from formal.planted import planted
 from formal.runner import bit_induction, prove, refute
 from formal.streams import check_streams, fires, stream_ports

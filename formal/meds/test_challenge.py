@@ -3,7 +3,7 @@
 from amaranth import Cat, Signal
 
 from formal.bench import Bench
-from formal.instances import AnySet
+from formal.meds.instances import AnySet
 from formal.memories import watch
 from formal.planted import planted
 from formal.runner import bit_induction, prove, refute

@@ -3,7 +3,7 @@
 from amaranth import Cat, Mux, Signal
 
 from formal.bench import Bench
-from formal.instances import CODE_DEPTH, CONFIG, FIELD, AnySet
+from formal.meds.instances import CODE_DEPTH, CONFIG, FIELD, AnySet
 from formal.meds.test_challenge import SHORT
 from formal.planted import planted
 from formal.runner import bit_induction, prove, refute

@@ -4,7 +4,7 @@ import pytest
 from amaranth import Cat, Mux, Signal
 
 from formal.bench import Bench
-from formal.instances import CODE_DEPTH, CONFIG, FIELD, AnySet
+from formal.meds.instances import CODE_DEPTH, CONFIG, FIELD, AnySet
 from formal.meds.test_challenge import SHORT
 from formal.memories import check_queued_reads
 from formal.planted import planted

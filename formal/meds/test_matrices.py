@@ -3,7 +3,7 @@
 from amaranth import Cat, Module, Mux, Signal
 
 from formal.bench import Bench
-from formal.instances import CONFIG
+from formal.meds.instances import CONFIG
 from formal.planted import planted
 from formal.runner import bit_induction, prove, refute
 from formal.streams import check_streams, fires, stays_ready

@@ -4,7 +4,8 @@ from amaranth import Cat, Mux, Signal
 from amaranth.lib import stream
 
 from formal.bench import Bench
-from formal.instances import CODE_DEPTH, CONFIG, FIELD, any_even_size
+from formal.instances import any_even_size
+from formal.meds.instances import CODE_DEPTH, CONFIG, FIELD
 from formal.memories import queued
 from formal.planted import planted
 from formal.runner import prove, refute, split_induction

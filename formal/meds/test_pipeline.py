@@ -8,7 +8,7 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 
 from formal.bench import Bench
-from formal.instances import AnySet
+from formal.meds.instances import AnySet
 from formal.meds.test_rounds import SETS, check_scheduler
 from formal.memories import queued
 from formal.planted import planted

@@ -4,7 +4,7 @@ import pytest
 from amaranth import Module, Signal, Value
 
 from formal.bench import Bench
-from formal.instances import CONFIG, AnySet
+from formal.meds.instances import CONFIG, AnySet
 from formal.planted import planted
 from formal.runner import bit_induction, prove, refute
 from formal.streams import stays_ready

@@ -6,7 +6,7 @@ from amaranth import Cat, Mux, Signal
 from amaranth.lib import data
 
 from formal.bench import Bench
-from formal.instances import AnySet
+from formal.meds.instances import AnySet
 from formal.meds.test_challenge import SHORT
 from formal.planted import planted
 from formal.runner import bit_induction, prove, refute

@@ -1,7 +1,7 @@
 """The small blocks that only pass words on, around parts that have proofs of their own."""
 
 from formal.bench import Bench
-from formal.instances import CONFIG, FIELD
+from formal.meds.instances import CONFIG, FIELD
 from formal.runner import prove
 from formal.streams import check_streams, fires
 from meds_hw.gateware.codec.pack import Packer

@@ -1,7 +1,7 @@
 """The stream rules at the product blocks' ports, at full size: the arrays may give anything."""
 
 from formal.bench import Bench
-from formal.instances import CODE_DEPTH, CONFIG, FIELD
+from formal.meds.instances import CODE_DEPTH, CONFIG, FIELD
 from formal.runner import bit_induction, prove
 from formal.streams import check_streams
 from meds_hw.gateware.linalg.multiplier import MatrixMultiplier

@@ -5,7 +5,7 @@ from dataclasses import replace
 from amaranth import Signal
 
 from formal.bench import Bench
-from formal.instances import AnySet
+from formal.meds.instances import AnySet
 from formal.meds.test_challenge import SHORT, at_or_above
 from formal.planted import planted
 from formal.runner import bit_induction, prove, refute
