@@ -171,7 +171,9 @@ class Bench:
         self.assume(name, ~(waiting & (self._lasted(waiting, cycles, 1) >= cycles)))
 
     def rtlil(self) -> str:
-        return rtlil.convert(self.m, ports=[port for port in SignalSet(self._free) if len(port)])
+        """The design, without source locations, so that it is the same wherever the code is."""
+        ports = [port for port in SignalSet(self._free) if len(port)]
+        return rtlil.convert(self.m, ports=ports, emit_src=False)
 
     def _fragments(self) -> list:
         return [fragment for design in self._designs for fragment in fragments.walk(design)]

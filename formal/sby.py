@@ -17,6 +17,8 @@ TASKS = {
     "step": "for `split_induction`: from any state, once they have held long enough, they go on so",
     "reach": "the covers, quickly: each is asserted never to happen, and all of those must fail",
     "cover": "the covers, slowly, with a waveform for each",
+    "check_waveform": "`check`, with a waveform of the run that fails",
+    "step_waveform": "`step`, with a waveform of the run that fails",
 }
 
 
