@@ -89,7 +89,7 @@ def synthesise(design: Design, pads: bool = False) -> Netlist:
 
 
 def core_design(config: CoreConfig) -> Design:
-    return Design.from_factory("meds_hw.gateware.meds.core:Core", config)
+    return Design.from_factory(config.scheme.core, config)
 
 
 def synthesise_core(config: CoreConfig) -> Netlist:

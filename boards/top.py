@@ -11,7 +11,7 @@ from meds_hw.boards.board import Board
 from meds_hw.boards.clocking import Clocking, choose_dividers
 from meds_hw.config import CoreConfig
 from meds_hw.gateware.link.uart import bit_cycles
-from meds_hw.gateware.meds.ports import core_signature
+from meds_hw.gateware.shell.ports import CoreSignature
 from meds_hw.gateware.top import Top
 
 CORE_MODULE = "synthesised_core"
@@ -22,7 +22,7 @@ class SynthesisedCore(wiring.Component):
     """An instance of `CORE_MODULE`, which is the netlist of `Core(config)`."""
 
     def __init__(self, config: CoreConfig) -> None:
-        super().__init__(core_signature(config))
+        super().__init__(CoreSignature(config))
 
     def elaborate(self, platform: Any) -> Instance:
         ports: list[Any] = [

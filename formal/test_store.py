@@ -8,7 +8,7 @@ from formal.memories import check_queued_reads, ram_contract
 from formal.planted import planted
 from formal.runner import prove, refute
 from formal.streams import check_streams, fires, stream_rules
-from meds_hw.gateware.meds.seeds import SeedMover
+from meds_hw.gateware.meds.mover import SeedMover
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.gateware.storage.store import Store
 

@@ -88,7 +88,7 @@ class Simulator:
         design: Design | None = None,
     ) -> None:
         config = core_config(config)
-        design = design or Design.from_factory("meds_hw.gateware.meds.core:Core", config)
+        design = design or Design.from_factory(config.scheme.core, config)
         self.config, self.progress = config, None
         self.model = Model(design, backend=backend, vcd=vcd)
         preset = next((name for name in PRESETS if PRESETS[name] == config), "custom")
@@ -143,12 +143,10 @@ class Simulator:
     @property
     def busy(self) -> dict[str, int]:
         """For how many of `cycles` each pipeline stage was at work."""
-        from meds_hw.gateware.meds.ports import STAGES
-
         counts = list(enumerate(self._host.activity))
         return {
             stage: sum(count for activity, count in counts if activity >> bit & 1)
-            for bit, stage in enumerate(STAGES)
+            for bit, stage in enumerate(self.config.scheme.stages)
         }
 
     def stall(self, seed: int, command_probability: float, response_probability: float) -> None:

@@ -9,10 +9,10 @@ from formal.runner import bit_induction, prove, refute
 from formal.streams import check_streams, fires, stays_ready
 from formal.test_store import store_contract
 from meds_hw.gateware.meds.datapath import Datapath
-from meds_hw.gateware.meds.matrices import MatrixWriter, Shelf
+from meds_hw.gateware.meds.matrices import MatrixSlots, MatrixWriter
 from meds_hw.gateware.storage.store import Store
 
-SHELF = Shelf(CONFIG)
+SHELF = MatrixSlots(CONFIG)
 
 
 def address_of(slot, offset):

@@ -11,8 +11,9 @@ from formal.streams import stays_ready
 from meds_hw.config import CoreConfig
 from meds_hw.gateware.meds.datapath import Datapath
 from meds_hw.gateware.meds.engine import Engine
+from meds_hw.gateware.meds.mover import Sink, Source
 from meds_hw.gateware.meds.program.signature import SignatureSteps
-from meds_hw.gateware.meds.seeds import CODE_SEED, DIGEST, KEY_SEED, PATH, SALT, SEED, Sink, Source
+from meds_hw.gateware.meds.seed_map import CODE_SEED, DIGEST, KEY_SEED, PATH, SALT, SEED
 from meds_hw.protocol import Feature, Opcode
 
 VERIFIER = CoreConfig(features=Feature.VERIFY)

@@ -9,7 +9,7 @@ from formal.planted import planted
 from formal.runner import bit_induction, prove, refute
 from formal.streams import Order, check_streams, fires, stays_ready
 from formal.test_store import store_contract
-from meds_hw.gateware.meds.seeds import SeedMover, Sink, Source
+from meds_hw.gateware.meds.mover import SeedMover, Sink, Source
 from meds_hw.gateware.storage.store import Store
 
 

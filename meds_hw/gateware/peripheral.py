@@ -9,7 +9,7 @@ from meds_hw.config import CoreConfig
 from meds_hw.gateware.link.axi_lite import AxiLiteBridge
 from meds_hw.gateware.link.axi_stream import AxiStreamBridge
 from meds_hw.gateware.link.wishbone import WishboneBridge
-from meds_hw.gateware.meds.core import Core
+from meds_hw.gateware.shell.core import core_for
 
 BRIDGES = {"axi-lite": AxiLiteBridge, "axi-stream": AxiStreamBridge, "wishbone": WishboneBridge}
 
@@ -24,7 +24,7 @@ class Peripheral(wiring.Component):
         if bus not in BRIDGES:
             raise ValueError(f"no bus is called {bus!r}; choose from {', '.join(BRIDGES)}")
         self._bridge = BRIDGES[bus]()
-        self._core = core or Core(config)
+        self._core = core or core_for(config)
         self._owners = {name: self._bridge for name in self._bridge.signature.members}
         del self._owners["core"]
         if "entropy" in self._core.signature.members:

@@ -10,7 +10,7 @@ from meds_hw.config import CoreConfig
 from meds_hw.framing import DEFAULT_BAUD
 from meds_hw.gateware.link.indicators import LEDS, Indicators
 from meds_hw.gateware.link.serial import SerialLink
-from meds_hw.gateware.meds.core import Core
+from meds_hw.gateware.shell.core import core_for
 from meds_hw.protocol import Feature
 
 
@@ -39,7 +39,7 @@ class Top(wiring.Component):
         if Feature.ENTROPY in config.features:
             raise ValueError("a board has no random source, so its core cannot make sealed keys")
         self._link = SerialLink(clock_hz, baud, simulated=simulated)
-        self._core = Core(config) if core is None else core
+        self._core = core_for(config) if core is None else core
         self._indicators = Indicators(clock_hz)
         super().__init__({"rx": In(1, init=1), "tx": Out(1, init=1), "leds": Out(LEDS)})
 

@@ -4,7 +4,7 @@ from amaranth import Cat, Module, Signal
 from amaranth.lib import memory, wiring
 
 from meds_hw.config import CoreConfig
-from meds_hw.gateware.meds.ports import core_signature
+from meds_hw.gateware.shell.ports import CoreSignature
 from meds_hw.params import TOY
 from meds_hw.protocol import Feature
 
@@ -18,7 +18,7 @@ class Echo(wiring.Component):
     """
 
     def __init__(self, config=CONFIG):
-        super().__init__(core_signature(config))
+        super().__init__(CoreSignature(config))
 
     def elaborate(self, platform):
         m = Module()

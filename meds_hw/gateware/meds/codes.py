@@ -10,7 +10,7 @@ from meds_hw.gateware.counters import Counter
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.storage.ram import Ram
-from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
+from meds_hw.gateware.storage.scrub import SCRUB, Lifetime, share_scrub
 
 
 def code_port(field: Field, depth: int) -> wiring.Signature:
@@ -23,7 +23,7 @@ class Codes(wiring.Component):
 
     A code takes n³/4 addresses. At `base + (k·n + r)·n/2 + j` stands the tile whose entry [a][b]
     is entry [r, 2j + b] of slice 2k + a. On `read` and on `spare`, `data` follows `addr` by
-    `latency` cycles. `spare` is garbage during a load.
+    `latency` cycles. `spare` is garbage during a load. The codes live as long as the key.
 
     A `load` writes one code from `base` up. `i` brings only the entries that are not fixed: for a
     base code all but the identity in the first n columns, and for a `public` one what a public key
@@ -42,7 +42,9 @@ class Codes(wiring.Component):
     def __init__(self, field: Field, max_n: int, depth: int) -> None:
         self._field, self._max_n, self._depth = field, max_n, depth
         # One for the even slices and one for the odd.
-        self._rams = [Ram(field.pair, depth, block=True, spare=True) for _ in range(2)]
+        self._rams = [
+            Ram(field.pair, depth, block=True, spare=True, lifetime=Lifetime.KEY) for _ in range(2)
+        ]
         self.latency = self._rams[0].latency
         load = data.StructLayout({"base": range(depth), "public": 1})
         super().__init__(

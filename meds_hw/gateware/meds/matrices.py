@@ -11,22 +11,22 @@ from meds_hw.config import CoreConfig
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.meds.rounds import SLOTS
 from meds_hw.gateware.select import select
-from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
+from meds_hw.gateware.storage.scrub import SCRUB, Lifetime, share_scrub
 from meds_hw.gateware.storage.store import Store
 from meds_hw.protocol import Feature
 from meds_hw.schemes.meds.sets import max_n
 
 
-class Shelf:
+class MatrixSlots:
     """Where matrices lie in a store: one slot for each round in flight, then the secret key's."""
 
     def __init__(self, config: CoreConfig) -> None:
         secrets = config.features & (Feature.SIGN | Feature.KEYGEN)
-        self.slots = SLOTS + (max(params.s for params in config.sets) - 1 if secrets else 0)
+        self.count = SLOTS + (max(params.s for params in config.sets) - 1 if secrets else 0)
         self.pairs = max_n(config) ** 2 // 2
-        self.depth = self.slots * self.pairs
+        self.depth = self.count * self.pairs
         self.span = {
-            "slot": range(self.slots),
+            "slot": range(self.count),
             "offset": range(self.pairs),
             "count": range(self.pairs + 1),
         }
@@ -44,7 +44,7 @@ class MatrixStore(wiring.Component):
     name, which the round scheduler drives. Such a task waits until its sink is ready, so that it
     holds up no other, and is taken when it is delivered. Jobs and tasks are not used together.
 
-    A scrub spares the secret key if `keep_key`.
+    The secret key's slots live as long as the key.
     """
 
     job: Any
@@ -52,17 +52,16 @@ class MatrixStore(wiring.Component):
     sinks: Any
     serving: Signal
     write: Any
-    keep_key: Signal
     scrub: Any
 
     def __init__(
-        self, field: Field, shelf: Shelf, sinks: Sequence[str], tasks: Sequence[str]
+        self, field: Field, slots: MatrixSlots, sinks: Sequence[str], tasks: Sequence[str]
     ) -> None:
-        self.names, self._tasks, self._shelf = tuple(sinks), tasks, shelf
-        secrets = range(SLOTS * shelf.pairs, shelf.depth)
-        self._store = Store(field.pair, shelf.depth, shelf.pairs, (secrets,))
-        job = data.StructLayout({"sink": range(len(sinks)), **shelf.span})
-        task = stream.Signature(data.StructLayout({k: shelf.span[k] for k in ("slot", "count")}))
+        self.names, self._tasks, self._slots = tuple(sinks), tasks, slots
+        secrets = range(SLOTS * slots.pairs, slots.depth)
+        self._store = Store(field.pair, slots.depth, slots.pairs, {Lifetime.KEY: secrets})
+        job = data.StructLayout({"sink": range(len(sinks)), **slots.span})
+        task = stream.Signature(data.StructLayout({k: slots.span[k] for k in ("slot", "count")}))
         super().__init__(
             {
                 "job": In(stream.Signature(job)),
@@ -72,7 +71,6 @@ class MatrixStore(wiring.Component):
                 ),
                 "serving": Out(len(sinks)),
                 "write": self._store.signature.members["write"],
-                "keep_key": In(1),
                 "scrub": In(SCRUB),
             }
         )
@@ -89,8 +87,7 @@ class MatrixStore(wiring.Component):
 
         job = Signal.like(self.job.payload)
         m.d.comb += [
-            store.keep.eq(self.keep_key),
-            store.job.payload.address.eq(self._shelf.address(job)),
+            store.job.payload.address.eq(self._slots.address(job)),
             store.job.payload.count.eq(job.count),
         ]
         taken: Any = 0
@@ -142,12 +139,12 @@ class MatrixWriter(wiring.Component):
     right: Any
     latest: Any
 
-    def __init__(self, field: Field, shelf: Shelf, sources: Sequence[str]) -> None:
-        self.names, self._shelf = tuple(sources), shelf
+    def __init__(self, field: Field, slots: MatrixSlots, sources: Sequence[str]) -> None:
+        self.names, self._slots = tuple(sources), slots
         job = data.StructLayout(
-            {"source": range(len(sources)), "left": 1, "right": 1, **shelf.span}
+            {"source": range(len(sources)), "left": 1, "right": 1, **slots.span}
         )
-        write = {"en": Out(1), "addr": Out(range(shelf.depth)), "data": Out(field.pair)}
+        write = {"en": Out(1), "addr": Out(range(slots.depth)), "data": Out(field.pair)}
         pairs = Out(stream.Signature(field.pair))
         super().__init__(
             {
@@ -179,7 +176,7 @@ class MatrixWriter(wiring.Component):
         with m.If(~busy):
             m.d.sync += [job.eq(self.job.payload), busy.eq(self.job.valid)]
         with m.Elif(starting):
-            m.d.sync += [address.eq(self._shelf.address(job)), taking.eq(1 << job.source)]
+            m.d.sync += [address.eq(self._slots.address(job)), taking.eq(1 << job.source)]
         with m.Elif(offered):
             m.d.sync += [job.count.eq(job.count - 1), self.latest.eq(pair)]
             with m.If(job.count == 1):

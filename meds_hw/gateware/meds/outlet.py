@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from meds_hw.gateware.codec.pack import Packer, elements_layout
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.keccak.sponge import Sponge
-from meds_hw.gateware.meds.seeds import SEED
+from meds_hw.gateware.meds.seed_map import SEED
 from meds_hw.gateware.payloads import BYTES
 
 

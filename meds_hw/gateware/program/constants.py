@@ -1,11 +1,11 @@
 """Numbers that depend on the parameter set, which is chosen at run time."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from amaranth import Const, Module, Signal, Value
 
 from meds_hw.gateware.select import select
-from meds_hw.schemes.meds.sets import ParameterSet
 
 
 class Constants:
@@ -14,17 +14,21 @@ class Constants:
     The value is registered, so it follows `index` by a cycle, in reset too.
     """
 
-    def __init__(self, m: Module, sets: Sequence[ParameterSet], index: Value) -> None:
-        self._m, self._sets, self._index = m, sets, index
+    def __init__(self, m: Module, sets: Sequence[Any], index: Value) -> None:
+        m.submodules.constants = self._m = Module()  # out of the reach of the caller's `m.If`
+        self._sets, self._index = sets, index
         self._known: dict[tuple[int, ...], Value] = {}
 
-    def __call__(self, quantity: Callable[[ParameterSet], int]) -> Value:
-        values = tuple(quantity(params) for params in self._sets)
+    def __call__(self, quantity: Callable[[Any], int]) -> Value:
+        return self.lookup(tuple(quantity(params) for params in self._sets))
+
+    def lookup(self, values: tuple[int, ...]) -> Value:
+        """The same for values that are listed in the order of the sets."""
         if values not in self._known:
-            self._known[values] = self._lookup(values)
+            self._known[values] = self._register(values)
         return self._known[values]
 
-    def _lookup(self, values: tuple[int, ...]) -> Value:
+    def _register(self, values: tuple[int, ...]) -> Value:
         if len(set(values)) == 1:
             return Const(values[0])
         constant = Signal(range(max(values) + 1), reset_less=True)

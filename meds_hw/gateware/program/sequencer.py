@@ -1,6 +1,6 @@
 """Long sequences written as programs, and run from a table."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import data, enum, memory
 
+from meds_hw.gateware.program.commands import Commands, CommandTest
 from meds_hw.gateware.select import select
 
 
@@ -42,9 +43,13 @@ class Program:
     any register. A stream's `ready` must stay high until it is given a payload.
 
     Conditions and operands are Amaranth expressions. Passing the same object again costs no logic.
+    A program for an engine is given its `command`, to ask which one is running.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, command: Commands | None = None) -> None:
+        self._command = command
+        self._counters: dict[tuple[int, int], Signal] = {}
+        self._nesting = 0
         self._instructions: list[_Instruction] = []
         self._conditions: list[Any] = [1]
         self._effects: list[Any] = [None]
@@ -109,6 +114,51 @@ class Program:
         self.jump(end, when=condition)
         yield
         self.here(end)
+
+    @contextmanager
+    def loop(self) -> Iterator[Label]:
+        """Run the body until it jumps to the label that this gives."""
+        again, end = self.here(), Label()
+        yield end
+        self.jump(again)
+        self.here(end)
+
+    @contextmanager
+    def count(self, counter: Signal, start: Any, *, until: Any) -> Iterator[None]:
+        """Run the body with `counter` at `start`, and at each next value `until` that holds."""
+        self.do(counter.eq(start))
+        again = self.here()
+        yield
+        self.do(counter.eq(counter + 1))
+        self.jump(again, unless=until)
+
+    @contextmanager
+    def repeat(self, extra: Any) -> Iterator[None]:
+        """Run the body once, and `extra` times more."""
+        width = len(Value.cast(extra))
+        # Loops that do not nest can share a counter.
+        done = self._counters.setdefault((self._nesting, width), Signal(width, name="repeats"))
+        self.do(done.eq(0))
+        again = self.here()
+        self._nesting += 1
+        yield
+        self._nesting -= 1
+        with self.unless(done == extra):
+            self.do(done.eq(done + 1))
+            self.jump(again)
+
+    @property
+    def command(self) -> Commands:
+        """Calling this with a test of a `Command` gives a condition on the running one."""
+        if self._command is None:
+            raise ValueError("this program was given no commands")
+        return self._command
+
+    def step(self, action: Callable[[], None], needed: CommandTest) -> None:
+        """Run what `action` adds for the commands that need it. If none does, it is left out."""
+        if self.command.opcodes(needed):
+            with self.when(self.command(needed)):
+                action()
 
     def halt(self) -> None:
         self.jump(self.here())

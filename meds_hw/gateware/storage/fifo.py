@@ -6,6 +6,7 @@ from amaranth import Module, Mux, Shape, Signal, Value
 from amaranth.lib import memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.scrub import SCRUB
 
 
@@ -40,6 +41,7 @@ class Fifo(wiring.Component):
         write, read = slots.write_port(), slots.read_port(domain="comb")
         head, tail = Signal(range(self._depth)), Signal(range(self._depth))
         level = Signal(self._depth)  # in unary: bit k is set if more than k slots are in use
+        expose(self, slots=slots, head=head, tail=tail, level=level)
 
         push = self.i.valid & self.i.ready
         pop = level[0] & (~self.o.valid | self.o.ready)

@@ -7,7 +7,8 @@ from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.delay import delayed
-from meds_hw.gateware.storage.scrub import SCRUB, SCRUB_DEPTH
+from meds_hw.gateware.probes import expose
+from meds_hw.gateware.storage.scrub import SCRUB, SCRUB_DEPTH, Lifetime
 
 
 class Ram(wiring.Component):
@@ -16,9 +17,11 @@ class Ram(wiring.Component):
     `read.data` follows `read.addr` by `latency` cycles, and shows the writes of earlier cycles.
 
     With `block=False` it is made of LUTs and `latency` is 1. Otherwise it is block RAM with
-    registers on both sides, in banks of `SCRUB_DEPTH` words that are scrubbed together, and
+    registers on both sides, in banks of `bank_depth` words that are scrubbed together, and
     `latency` is 3, or 4 with more than one bank. Block RAM can have a second read port,
     `spare`, which shares the write port's pins and so is garbage in a cycle that writes.
+
+    Its data has the given `lifetime`: no other scrub touches it.
     """
 
     write: Any
@@ -26,12 +29,24 @@ class Ram(wiring.Component):
     spare: Any
     scrub: Any
 
-    def __init__(self, shape: Any, depth: int, *, block: bool, spare: bool = False) -> None:
-        if not block and (spare or depth > SCRUB_DEPTH):
-            raise ValueError(f"a LUT memory has one read port and at most {SCRUB_DEPTH} words")
+    def __init__(
+        self,
+        shape: Any,
+        depth: int,
+        *,
+        block: bool,
+        spare: bool = False,
+        lifetime: Lifetime = Lifetime.COMMAND,
+        bank_depth: int = SCRUB_DEPTH,
+    ) -> None:
+        if bank_depth & (bank_depth - 1) or not 2 <= bank_depth <= SCRUB_DEPTH:
+            raise ValueError(f"a bank's depth is a power of two up to {SCRUB_DEPTH}")
+        if not block and (spare or depth > bank_depth):
+            raise ValueError(f"a LUT memory has one read port and at most {bank_depth} words")
         self._width = Shape.cast(shape).width
         self._depth, self._block, self._has_spare = depth, block, spare
-        self.latency = 1 if not block else 3 if depth <= SCRUB_DEPTH else 4
+        self.lifetime, self.bank_depth = lifetime, bank_depth
+        self.latency = 1 if not block else 3 if depth <= bank_depth else 4
         read = wiring.Signature({"addr": Out(range(depth)), "data": In(shape)})
         write = wiring.Signature({"en": Out(1), "addr": Out(range(depth)), "data": Out(shape)})
         ports = {"write": In(write), "read": In(read), "scrub": In(SCRUB)}
@@ -39,29 +54,31 @@ class Ram(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        write, scrub = self.write, self.scrub
-        bank_bits = (min(self._depth, SCRUB_DEPTH) - 1).bit_length()
+        write, scrub, erasing = self.write, self.scrub, self.lifetime.ends(self.scrub)
+        bank_bits = (min(self._depth, self.bank_depth) - 1).bit_length()
 
         def staged(value: Value) -> Value:
             return delayed(m, value) if self._block else value
 
         address = Mux(write.en, write.addr, self.spare.addr) if self._has_spare else write.addr
-        write_address = staged(Mux(scrub.active, scrub.address, address)[:bank_bits])
-        write_data = staged(Mux(scrub.active, 0, Value.cast(write.data)))
+        write_address = staged(Mux(erasing, scrub.address, address)[:bank_bits])
+        write_data = staged(Mux(erasing, 0, Value.cast(write.data)))
         readers = [(self.read, staged(self.read.addr[:bank_bits]), [])]
         if self._has_spare:
             readers.append((self.spare, write_address, []))
 
-        for index, start in enumerate(range(0, self._depth, SCRUB_DEPTH)):
+        banks = []
+        for index, start in enumerate(range(0, self._depth, self.bank_depth)):
             # A whole power of two, so that no address is out of range.
-            depth = 1 << (min(self._depth - start, SCRUB_DEPTH) - 1).bit_length()
+            depth = 1 << (min(self._depth - start, self.bank_depth) - 1).bit_length()
             style = {"ram_style": "block" if self._block else "distributed"}
             bank = memory.Memory(shape=self._width, depth=depth, init=[], attrs=style)
             m.submodules[f"bank{index}"] = bank
+            banks.append(bank)
             port = bank.write_port()
             selected = write.en & (write.addr >> bank_bits == index)
             m.d.comb += [
-                port.en.eq(staged(scrub.active | selected)),
+                port.en.eq(staged(erasing | selected)),
                 port.addr.eq(write_address),
                 port.data.eq(write_data),
             ]
@@ -69,6 +86,8 @@ class Ram(wiring.Component):
                 port = bank.read_port()
                 m.d.comb += port.addr.eq(read_address)
                 outputs.append(staged(port.data))
+
+        expose(self, banks=banks)
 
         for reader, _, outputs in readers:
             if len(outputs) == 1:

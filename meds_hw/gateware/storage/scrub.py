@@ -1,23 +1,59 @@
-"""Memories that can be scrubbed.
+"""How blocks forget.
 
-Blocks forget their data by one rule. Their owner holds them in reset for `SCRUB_CYCLES`, with
-`scrub.active` high while `scrub.address` passes through all its values and then rests. Ordinary
-registers take their initial values, memories are overwritten with zeros, and `reset_less` pipeline
-registers, which have no enable, flush in the cycles that remain.
+Their owner holds them in reset, with `scrub.active` high, while `scrub.address` counts up from 0
+past every word in use, and on for a while. Ordinary registers take their initial values, memories
+are overwritten with zeros, and `reset_less` pipeline registers, which have no enable, flush.
+
+A memory whose data outlives a command says so with a `Lifetime`, and only the scrub that ends that
+lifetime overwrites it.
 """
 
-from typing import Any
+from collections.abc import Callable
+from enum import Enum
+from typing import Any, TypeVar
 
 from amaranth import Module
 from amaranth.lib import wiring
 from amaranth.lib.wiring import Out
 
+from meds_hw.gateware.delay import delayed
+
 SCRUB_DEPTH = 4096
-SCRUB_CYCLES = SCRUB_DEPTH + 128
-SCRUB = wiring.Signature({"active": Out(1), "address": Out(range(SCRUB_DEPTH))})
+"""The addresses that a scrub can reach. A deeper memory has banks, which are scrubbed together."""
+
+Block = TypeVar("Block")
 
 
-def share_scrub(m: Module, scrub: Any, *blocks: Any) -> None:
+class Lifetime(Enum):
+    """How long data lives. The value names the wire of the scrub that ends it."""
+
+    COMMAND = "active"
+    PRECOMPUTATION = "ends_precomputation"
+    """From PRECOMPUTE until it is used or discarded. For any other command, as `COMMAND`."""
+    KEY = "ends_key"
+    """For as long as a key is resident. A key that is not installed goes with its command."""
+
+    def ends(self, scrub: Any) -> Any:
+        """Whether `scrub` is erasing such data."""
+        return getattr(scrub, self.value)
+
+
+SCRUB = wiring.Signature(
+    {"address": Out(range(SCRUB_DEPTH))} | {lifetime.value: Out(1) for lifetime in Lifetime}
+)
+
+
+def share_scrub(m: Module, scrub: Any, *blocks: Any, delay: int = 0) -> None:
     """Pass a block's `scrub` input on to its parts."""
-    for block in blocks:
-        m.d.comb += [block.scrub.active.eq(scrub.active), block.scrub.address.eq(scrub.address)]
+    for name in SCRUB.members:
+        wire = delayed(m, getattr(scrub, name), delay)
+        m.d.comb += [getattr(block.scrub, name).eq(wire) for block in blocks]
+
+
+def using(block: Block, words: Callable[[Any, Any], int]) -> Block:
+    """Promise that a command writes only the first `words(params, command)` of `block`'s memories.
+
+    That shortens the scrub after it. Without the promise, a scrub passes over the whole of each.
+    """
+    vars(block)["words_used"] = words
+    return block

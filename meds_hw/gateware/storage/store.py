@@ -1,5 +1,6 @@
 """A block RAM that is read as a stream."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from amaranth import Module, Signal
@@ -7,31 +8,35 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.delay import delayed
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.fifo import Fifo
 from meds_hw.gateware.storage.ram import Ram
-from meds_hw.gateware.storage.scrub import SCRUB, SCRUB_DEPTH, share_scrub
+from meds_hw.gateware.storage.scrub import SCRUB, SCRUB_DEPTH, Lifetime, share_scrub
 
 
 class Store(wiring.Component):
     """Gives `count` words from `address` on, for each `job`, one per clock unless `o` stalls.
 
     `job.ready` is high once the last word of the job before has been taken. `count` is at least 1.
-    `write` is the memory's write port. A scrub spares the addresses in `kept[k]` while bit k of
-    `keep` is set.
+    `write` is the memory's write port. The data at the addresses in `lasting[lifetime]` has that
+    lifetime, and the rest lives for a command.
     """
 
     job: Any
     o: Any
     write: Any
-    keep: Signal
     scrub: Any
 
     def __init__(
-        self, shape: Any, depth: int, max_count: int, kept: tuple[range, ...] = ()
+        self,
+        shape: Any,
+        depth: int,
+        max_count: int,
+        lasting: Mapping[Lifetime, range] | None = None,
     ) -> None:
         if depth > SCRUB_DEPTH:
             raise ValueError(f"a store holds at most {SCRUB_DEPTH} words, not {depth}")
-        self._ram, self._kept = Ram(shape, depth, block=True), kept
+        self._ram, self._lasting = Ram(shape, depth, block=True), lasting or {}
         self._fifo = Fifo(shape, 8, lag=self._ram.latency)
         job = data.StructLayout({"address": range(depth), "count": range(max_count + 1)})
         super().__init__(
@@ -39,7 +44,6 @@ class Store(wiring.Component):
                 "job": In(stream.Signature(job)),
                 "o": Out(stream.Signature(shape)),
                 "write": self._ram.signature.members["write"],
-                "keep": In(len(kept)),
                 "scrub": In(SCRUB),
             }
         )
@@ -54,8 +58,8 @@ class Store(wiring.Component):
         share_scrub(m, self.scrub, fifo)
         target = self.scrub.address[: len(ram.read.addr)]
         active = self.scrub.active
-        for keep, span in zip(self.keep, self._kept, strict=True):
-            active &= ~(keep & (target >= span.start) & (target < span.stop))
+        for lifetime, span in self._lasting.items():
+            active &= lifetime.ends(self.scrub) | (target < span.start) | (target >= span.stop)
         m.d.comb += [
             ram.scrub.active.eq(delayed(m, active)),
             ram.scrub.address.eq(delayed(m, target)),
@@ -66,6 +70,7 @@ class Store(wiring.Component):
         reading, busy = Signal(), Signal()
         under_way = Signal(ram.latency)
         fetch = reading & fifo.room
+        expose(self, ram=ram, fifo=fifo, fetch=fetch)
         m.d.sync += under_way.eq(under_way << 1 | fetch)
         m.d.comb += [
             self.job.ready.eq(~busy),

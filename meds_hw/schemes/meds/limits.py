@@ -2,6 +2,8 @@
 
 from meds_hw.schemes.meds.sets import MedsConfig, ParameterSet, max_n
 
+MAX_ROUNDS = 2048
+
 
 def check_limits(config: MedsConfig) -> None:
     for params in config.sets:
@@ -21,7 +23,10 @@ def _check_set(params: ParameterSet) -> None:
             "q must be from 11 to 8191, for the retry counts and inverse table",
         ),
         (params.s <= 8, "s must be at most 8"),
-        (params.t <= 2048, "t must be at most 2048, so that a wipe reaches the whole tree"),
+        (
+            params.t <= MAX_ROUNDS,
+            f"t must be at most {MAX_ROUNDS}, so that a wipe reaches the whole tree",
+        ),
         (params.tree_seed_bytes in (8, 16, 24, 32), "a tree seed must be 8, 16, 24 or 32 bytes"),
         (params.digest_bytes in (8, 16, 24, 32), "the digest must be 8, 16, 24 or 32 bytes"),
         (params.path_bytes <= 16384, "the path must be at most 16384 bytes"),

@@ -8,25 +8,17 @@ Attempts form one chain of seeds, whatever their outcome. So the next attempt's 
 computed while this one waits for its inverses.
 
 A command that checks a secret key takes that key's seed and runs the same steps, without the public
-codes. It gives the rest of the secret key, which the controller compares with the command's.
+codes. It gives the rest of the secret key, which the shell compares with the command's.
 """
 
 from typing import Any
 
 from amaranth import Signal
 
+from meds_hw.gateware.meds.mover import Sink, Source
 from meds_hw.gateware.meds.program.keys import start_base_code
 from meds_hw.gateware.meds.program.machine import Machine
-from meds_hw.gateware.meds.seeds import (
-    CHAIN,
-    CODE_SEED,
-    FIRST,
-    KEY_SEED,
-    SECOND,
-    SEED,
-    Sink,
-    Source,
-)
+from meds_hw.gateware.meds.seed_map import CHAIN, CODE_SEED, FIRST, KEY_SEED, SECOND, SEED
 from meds_hw.gateware.meds.transform import Kind
 from meds_hw.gateware.meds.xof import Output
 from meds_hw.protocol import Feature
@@ -102,7 +94,7 @@ class KeygenSteps:
         p = self.p
         p.write("sampler", Q1, left=1)
         p.read_left(Q1, "t")
-        p.issue(self.path.transform.job, base=0, kind=Kind.FIRST_TWO)
+        p.issue(self.path.transform_job, base=0, kind=Kind.FIRST_TWO)
         self._identity(Q0, left=1)
         p.read_right(IDENTITY, "b")
         p.read_left(Q1, "rank")
@@ -156,7 +148,7 @@ class KeygenSteps:
         p.read_left(A, "row", count=p.row)
         p.read_right(IDENTITY, "lead")
         p.read_left(p.secret_slot, "inverter")
-        p.issue(self.path.lead.job, base=0)
+        p.issue(self.path.lead_job, base=0)
         self._begin_attempt()
         self._take_inverse(B)
         self._take_inverse(X_INVERSE)
@@ -170,7 +162,7 @@ class KeygenSteps:
         p = self.p
         with p.unless(self.checks):
             p.read_left(MIX, "t")
-            p.issue(self.path.transform.job, base=0, kind=Kind.PUBLIC)
+            p.issue(self.path.transform_job, base=0, kind=Kind.PUBLIC)
             p.read_right(B, "b")
         p.read_left(A, "inverter")
         with p.unless(self.checks):

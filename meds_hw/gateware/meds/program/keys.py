@@ -1,7 +1,8 @@
 """Taking keys from a command."""
 
+from meds_hw.gateware.meds.mover import Source
 from meds_hw.gateware.meds.program.machine import Machine
-from meds_hw.gateware.meds.seeds import CODE_SEED, KEY_SEED, SEED, Source
+from meds_hw.gateware.meds.seed_map import CODE_SEED, KEY_SEED, SEED
 from meds_hw.gateware.meds.xof import Output
 
 

@@ -1,19 +1,20 @@
 """What the program can ask of the datapath."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import Any
 
 from amaranth import Cat, Module, Signal
 
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.meds.datapath import Datapath
-from meds_hw.gateware.meds.decoder import is_command
-from meds_hw.gateware.meds.rounds import SLOTS, attempt_layout
-from meds_hw.gateware.meds.seeds import SALT, SEED, Sink, Source
+from meds_hw.gateware.meds.mover import Sink, Source
+from meds_hw.gateware.meds.outlet import Outlet
+from meds_hw.gateware.meds.rounds import SLOTS
+from meds_hw.gateware.meds.seed_map import SALT, SEED
 from meds_hw.gateware.meds.xof import Output
-from meds_hw.gateware.program.sequencer import Label, Program
-from meds_hw.protocol import Command, words
+from meds_hw.gateware.program.commands import Commands
+from meds_hw.gateware.program.sequencer import Program
+from meds_hw.protocol import words
 
 
 class Machine(Program):
@@ -23,12 +24,11 @@ class Machine(Program):
     blocks nothing waits unless a method here says so.
     """
 
-    def __init__(
-        self, m: Module, path: Datapath, control: Any, answering: Signal, outlet_idle: Signal
-    ) -> None:
-        super().__init__()
-        self.m, self.path, self.control = m, path, control
-        self.answering, self.outlet_idle = answering, outlet_idle
+    def __init__(self, m: Module, path: Datapath, control: Any, outlet: Outlet) -> None:
+        super().__init__(Commands(m, path.config.commands, control.opcode))
+        self.m, self.path, self.control, self.outlet = m, path, control, outlet
+        self.answering = Signal()
+        """Sends the packed bytes to the host, and no longer to the hash."""
         self.constant = constant = path.constant
         self.tree_seed = constant(lambda params: words(params.tree_seed_bytes))
         self.row = constant(lambda params: params.n // 2)
@@ -38,38 +38,10 @@ class Machine(Program):
         """Counts from 1 to s through the codes of a key."""
         self.secret_slot = self.code + (SLOTS - 1)
         self.all_codes_done = self.code == constant(lambda params: params.s)
-        self._repeats = Signal(attempt_layout(path.config.sets)["restarts"].shape)
 
-    def command(self, test: Callable[[Command], Any]) -> Any:
-        """A condition: whether `test` holds of the running command."""
-        return delayed(self.m, is_command(self.control.opcode, test))
-
-    @contextmanager
-    def repeat(self, extra: Any) -> Iterator[None]:
-        """Run the body once, and `extra` times more."""
-        self.do(self._repeats.eq(0))
-        again = self.here()
-        yield
-        with self.unless(self._repeats == extra):
-            self.do(self._repeats.eq(self._repeats + 1))
-            self.jump(again)
-
-    @contextmanager
-    def each_code(self) -> Iterator[None]:
+    def each_code(self) -> AbstractContextManager[None]:
         """Run the body for `code` = 1 … s−1."""
-        self.do(self.code.eq(1))
-        again = self.here()
-        yield
-        self.do(self.code.eq(self.code + 1))
-        self.jump(again, unless=self.all_codes_done)
-
-    @contextmanager
-    def loop(self) -> Iterator[Label]:
-        """Run the body until it jumps to the label that this gives."""
-        again, end = self.here(), Label()
-        yield end
-        self.jump(again)
-        self.here(end)
+        return self.count(self.code, 1, until=self.all_codes_done)
 
     # Words
 

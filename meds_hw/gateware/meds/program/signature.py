@@ -6,9 +6,10 @@ from typing import Any
 from amaranth import Cat
 
 from meds_hw.gateware.delay import delayed
+from meds_hw.gateware.meds.mover import Sink, Source
 from meds_hw.gateware.meds.program.machine import Machine
 from meds_hw.gateware.meds.rounds import SLOTS
-from meds_hw.gateware.meds.seeds import (
+from meds_hw.gateware.meds.seed_map import (
     CHAIN,
     DELTA,
     DIGEST,
@@ -20,8 +21,6 @@ from meds_hw.gateware.meds.seeds import (
     SALT,
     SECOND,
     SEED,
-    Sink,
-    Source,
 )
 from meds_hw.gateware.meds.tree import Step, Walk
 from meds_hw.gateware.meds.xof import Output
@@ -94,7 +93,7 @@ class SignatureSteps:
                 self._sample(SECOND, slot, order.attempt.b_redraws, right=1, left=order.probe)
                 p.here(drawn)
                 p.pulse(rounds.draw.ready)
-        p.wait(self.path.transform.idle, p.outlet_idle)
+        p.wait(self.path.transform.idle, p.outlet.idle)
 
     def hash_message(self) -> None:
         self.p.move(Source.MESSAGE, Sink.PACKER, last=True)
@@ -112,7 +111,7 @@ class SignatureSteps:
         self._parse_challenge()
         p.do(p.answering.eq(1))
         with p.when(tree.step.valid):  # The end of the walk that grew the tree, if in this command.
-            p.pulse(tree.step.ready)
+            p.pulse(self.path.take_step)
         p.issue(tree.start, Walk.REVEAL)
         with p.loop() as finished:
             with p.loop() as found:
@@ -123,7 +122,7 @@ class SignatureSteps:
             p.multiply(0, secret)
             self._sample(SECOND, 0, attempt.b_redraws, right=1)
             p.multiply(secret, 0)
-            p.pulse(tree.step.ready)
+            p.pulse(self.path.take_step)
         p.end_field()
         p.move(PATH, Sink.PACKER, self.path_words)
         p.move(DIGEST, Sink.PACKER, self.digest_words)
@@ -146,7 +145,7 @@ class SignatureSteps:
                 p.jump(done)
         p.jump(found)
         p.here(done)
-        p.pulse(step.ready)
+        p.pulse(self.path.take_step)
 
     def _expand(self) -> None:
         self.p.expand_salted(self.node, self.address)

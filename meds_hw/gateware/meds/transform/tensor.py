@@ -31,7 +31,8 @@ class TensorBuffer(wiring.Component):
 
     def __init__(self, geometry: Geometry) -> None:
         half, whole = range(geometry.lanes), range(geometry.max_n)
-        depth = geometry.steps << (2 * (geometry.lanes - 1).bit_length() + 1)
+        self._geometry = geometry
+        depth = self.words_for(geometry.max_n)
         self.banks = [
             [Ram(geometry.field.pair, depth, block=True) for _ in range(2)]
             for _ in range(geometry.rows)
@@ -47,6 +48,10 @@ class TensorBuffer(wiring.Component):
                 "tile": Out(geometry.field.tile),
             }
         )
+
+    def words_for(self, n: int) -> int:
+        """How much of each memory tensors of this size take: the group is the address's top."""
+        return (n // self._geometry.outputs) << (2 * (self._geometry.lanes - 1).bit_length() + 1)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
