@@ -24,6 +24,7 @@ The bench reads memories and changes the design, and takes the objects to do so:
 
 from amaranth import Elaboratable, Value
 from amaranth.hdl._dsl import FSM
+from amaranth.hdl._xfrm import TransformedElaboratable
 
 
 class Machine:
@@ -50,6 +51,8 @@ class Inside:
     """The probes of `block`, and then its public attributes, as attributes."""
 
     def __init__(self, block) -> None:
+        while isinstance(block, TransformedElaboratable):  # By `ResetInserter` and the like.
+            block = block._elaboratable_
         self.block = block
         if "block" in self._probes:
             raise ValueError(f"{type(block).__name__} must call its probe `block` something else")

@@ -2,20 +2,25 @@
 
 from types import SimpleNamespace
 
-from amaranth import Cat, Signal
+from amaranth import Cat, Const
 
 from formal.bench import Bench
-from formal.planted import planted
+from formal.planted import Bug
 from formal.runner import prove, refute
 from formal.streams import check_order, check_streams, fires, stream_rules
 from meds_hw.gateware.link.axi_lite import AxiLiteBridge
 from meds_hw.gateware.link.axi_stream import AxiStreamBridge
 from meds_hw.gateware.link.register_file import RegisterFile
 from meds_hw.gateware.link.wishbone import WishboneBridge
+from meds_hw.gateware.payloads import BEAT
 from meds_hw.registers import Register
+
+REGISTER_BITS = 32
+REGISTER_BYTES = REGISTER_BITS // 8
 
 
 def channel(valid, ready, *payload):
+    """A bus's channel, in the shape of a stream."""
     return SimpleNamespace(valid=valid, ready=ready, payload=Cat(*payload))
 
 
@@ -31,7 +36,7 @@ def stream_bench():
     s, m, core = bridge.s_axis, bridge.m_axis, bridge.core
     source = channel(s.tvalid, s.tready, s.tdata, s.tlast)
     sink = channel(m.tvalid, m.tready, m.tdata, m.tlast, m.tkeep)
-    stop, closing = core.abort | core.wipe, dut["closing"]
+    stop, closing = core.abort | core.wipe, dut.closing
     stream_rules(b, "s_axis", source, assumed=True)
     stream_rules(b, "m_axis", sink)
     check_streams(b, bridge, unless=stop)
@@ -43,9 +48,10 @@ def stream_bench():
     b.check("no word passes in an abort", ~(stop & (fires(source) | fires(core.response))))
     b.check("the rest of a cut command is taken", s.tready | ~cut | stop)
 
-    response, bit = core.response, any_bit(b, 65)
+    response, bit = core.response, any_bit(b, BEAT.size)
+    closing_beat = Cat(Const(0, len(m.tdata)), 1)  # No data, and `tlast`.
     closes = closing & (~m.tvalid | m.tready)
-    entering = fires(response) & bit(response.payload) | closes & bit(Cat(Signal(64), 1))
+    entering = fires(response) & bit(response.payload) | closes & bit(closing_beat)
     leaving = bit(Cat(m.tdata, m.tlast))
     held = check_order(
         b, "responses", fires(response) | closes, entering, fires(sink), leaving, capacity=1
@@ -63,9 +69,12 @@ def stream_bench():
 
 
 def check_registers(b, dut, bridge, writes, written, reads):
-    """The register file sees each access of the bus once, and passes command words on whole."""
-    file, core = dut["registers"], bridge.core
-    stop, command, fault = core.abort | core.wipe, core.command, dut["registers.fault"]
+    """The register file sees each access of the bus once, and passes command words on whole.
+
+    `writes` and `reads` say that the bus makes one, and `written` is its index, data and lanes.
+    """
+    file, core = dut.registers, bridge.core
+    stop, command, fault = core.abort | core.wipe, core.command, file.fault
     check_streams(b, bridge, unless=stop)
     b.check("each write once", file.write.en == writes)
     b.check(
@@ -75,11 +84,14 @@ def check_registers(b, dut, bridge, writes, written, reads):
     b.check("each read once", file.read.en == reads)
 
     def to(port, *registers):
-        return port.en & port.index.matches(*(register.offset // 4 for register in registers))
+        return port.en & port.index.matches(
+            *(register.offset // REGISTER_BYTES for register in registers)
+        )
 
     sends = to(file.write, Register.COMMAND_HIGH, Register.COMMAND_LAST)
     sent = Cat(file.write.data, to(file.write, Register.COMMAND_LAST))
-    arrived = command.valid & b.past(~command.valid) & (Cat(command.payload)[32:] == b.past(sent))
+    high_half = Cat(command.payload)[REGISTER_BITS:]
+    arrived = command.valid & b.past(~command.valid) & (high_half == b.past(sent))
     b.check("a word is sent or aborts", ~b.past(sends) | arrived | core.abort & fault)
     b.check("no word is invented", ~command.valid | b.past(command.valid | sends))
     b.check("no word is repeated", ~(command.valid & b.past(fires(command))))
@@ -110,7 +122,7 @@ def lite_bench():
         b.check(f"one {name} at a time", ~(fires(request) & waiting))
     b.check_within("a write is taken", aw.valid & w.valid & ~back.valid & ~aw.ready, 1)
     b.check("a read is taken", ar.ready | r.valid)
-    b.check("read data", ~b.past(fires(ar)) | (bus.rdata == b.past(dut["registers"].read.data)))
+    b.check("read data", ~b.past(fires(ar)) | (bus.rdata == b.past(dut.registers.read.data)))
     b.check("read data is not kept", r.valid | (bus.rdata == 0))
     written = Cat(bus.awaddr[2:], bus.wdata, bus.wstrb)
     check_registers(b, dut, bridge, fires(aw), written, fires(ar))
@@ -126,7 +138,7 @@ def wishbone_bench():
     begins = request & ~waiting
     b.check("ack answers a request in its second cycle", bus.ack == request & waiting)
     fresh = b.past(begins & ~bus.we)
-    b.check("read data", ~fresh | (bus.dat_r == b.past(dut["registers"].read.data)))
+    b.check("read data", ~fresh | (bus.dat_r == b.past(dut.registers.read.data)))
     b.check("read data is not kept", fresh | (bus.dat_r == 0))
     b.cover("back to back", bus.ack & b.past(bus.ack, 2))
     b.cover("withdrawn", waiting & ~request)
@@ -148,15 +160,15 @@ def test_wishbone():
 
 
 def test_an_abort_that_withdraws_a_response_word_fails():
-    with planted(AxiStreamBridge, "with m.Elif(vacant):", "with m.Elif(vacant | stop):"):
-        refute(stream_bench(), "m_axis|inside")
+    bug = Bug(AxiStreamBridge, "with m.Elif(vacant):", "with m.Elif(vacant | stop):")
+    refute(stream_bench, bug, "m_axis|inside")
 
 
 def test_a_write_response_that_does_not_wait_fails():
-    with planted(AxiLiteBridge, "write.en | bus.bvalid & ~bus.bready", "write.en"):
-        refute(lite_bench(), "b_valid_holds|one_response")
+    bug = Bug(AxiLiteBridge, "write.en | bus.bvalid & ~bus.bready", "write.en")
+    refute(lite_bench, bug, "b_valid_holds|one_response")
 
 
 def test_a_word_that_survives_a_wipe_fails():
-    with planted(RegisterFile, "m.If(stop | command.valid", "m.If(core.abort | command.valid"):
-        refute(wishbone_bench(), "no_word_is_kept")
+    bug = Bug(RegisterFile, "m.If(stop | command.valid", "m.If(core.abort | command.valid")
+    refute(wishbone_bench, bug, "no_word_is_kept")

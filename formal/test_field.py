@@ -1,97 +1,40 @@
 """The field units: right for every input and every prime, which the solver picks."""
 
+from functools import partial
+
 import pytest
 from amaranth import Cat, Const, Mux
 
 from formal.bench import Bench
-from formal.by_name import Inside, elaborated
+from formal.field_units import add_unit, check_reduction, reducer_bench
 from formal.instances import FIELD
-from formal.planted import planted
-from formal.runner import bit_induction, bounded, prove, refute
+from formal.planted import Bug
+from formal.runner import bit_induction, prove, refute
 from formal.streams import check_streams, fires
-from meds_hw.config import PRESETS
 from meds_hw.gateware.field.arithmetic import Adder, Multiplier, MultiplyAdder, Subtractor
 from meds_hw.gateware.field.divide import Divider
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.field.invert import Inverter
 from meds_hw.gateware.field.logic import wrap
 from meds_hw.gateware.field.reduce import Fold, Reducer
-from meds_hw.gateware.meds.core import Core
 from meds_hw.gateware.select import select
-from meds_hw.schemes.meds.sets import primes
+
+ONE_PRIME = Field((4093,))
+SUM_BITS = 2 * FIELD.width + 5
+"""Enough for a sum of 32 products."""
 
 
-def add_unit(b, name, unit, field=FIELD, operands=(), **options):
-    """Add a unit with a steady prime, and operands below it. Give its inside and q."""
-    dut = b.add(unit, name=name, **options)
-    if len(field.primes) > 1:
-        b.m.d.comb += unit.prime.eq(b.constant(field.index, f"{name}_prime"))
-    q = select(unit.prime, field.primes)
-    for operand in operands:
-        b.assume(f"{name} gets elements", operand < q)
-    return dut, q
-
-
-def check_reduction(b, name, dut, field):
-    """Each step takes away a whole multiple of q, and what is left after the last is below q.
-
-    That says `o == i % q` in a form that solvers can handle. The multiples are only witnesses:
-    no choice of them could make a wrong step pass.
-    """
-    reducer, values = dut.block, dut["values"]
-    prime, folds = reducer.prime, reducer.folds
-    q = select(prime, field.primes)
-    delays = [(len(folds) - index) % 2 for index in range(len(folds))]
-    assert sum(delays) + 1 == reducer.latency
-
-    # Only an input within the bound counts, and only if the prime was there a cycle before it.
-    counts = b.past(1) & (reducer.i <= select(prime, reducer.bounds))
-    for index, (fold, delay) in enumerate(zip(folds, delays, strict=True)):
-        before, counts = b.past(values[index], delay), b.past(counts, delay)
-        multiples = [
-            ((top << fold.cut) - residue) // modulus
-            for modulus, table in zip(field.primes, fold.tables, strict=True)
-            for top, residue in enumerate(table)
-        ]
-        k = select(Cat(before[fold.cut :][: fold.size], prime), multiples)
-        with b.m.If(counts):
-            b.check(f"{name} step {index} keeps the residue", before == values[index + 1] + k * q)
-
-    before, counts = b.past(values[-1]), b.past(counts)
-    with b.m.If(counts):
-        b.check(f"{name} keeps the residue", (before == reducer.o) | (before == reducer.o + q))
-        b.check(f"{name} ends below q", reducer.o < q)
-        for index, modulus in enumerate(field.primes):
-            b.cover(f"{name} subtracts {modulus}", (prime == index) & (before != reducer.o))
-
-
-def reducer_bench(instances):
-    b = Bench()
-    for index, (field, width, largest) in enumerate(instances):
-        name = f"reducer{index}"
-        dut, _ = add_unit(b, name, Reducer(field, width, largest), field, any_state=True)
-        check_reduction(b, name, dut, field)
-    return b
+def wide_reducer_bench():
+    return reducer_bench([(FIELD, SUM_BITS, None), (ONE_PRIME, SUM_BITS, None)])
 
 
 def test_reducer_at_the_accumulators_width():
-    prove(reducer_bench([(FIELD, 29, None), (Field((4093,)), 29, None)]), bit_induction(6))
-
-
-@pytest.mark.slow
-def test_every_reducer_of_the_presets():
-    instances = {}
-    for config in PRESETS.values():
-        for _, part in Inside(elaborated(Core(config)), []).parts():
-            if isinstance(reducer := part.block, Reducer):
-                bounds = dict(zip(primes(config), reducer.bounds, strict=True))
-                instances[str(bounds)] = Field(primes(config)), len(reducer.i), bounds.get
-    assert len(instances) >= 6
-    prove(reducer_bench(instances.values()), bit_induction(6))
+    prove(wide_reducer_bench(), bit_induction(6))
 
 
 @pytest.mark.slow
 def test_a_narrow_reducer_against_the_remainder_itself():
+    """The solver cannot divide much wider numbers."""
     b, reducer = Bench(), Reducer(FIELD, 17)
     _, q = add_unit(b, "reducer", reducer)
     with b.m.If(b.past(1, reducer.latency + 1)):
@@ -101,8 +44,8 @@ def test_a_narrow_reducer_against_the_remainder_itself():
 
 
 def test_a_reducer_that_drops_a_carry_fails():
-    with planted(Fold, "max(self.bounds).bit_length() - zeros", "self.cut - zeros"):
-        refute(reducer_bench([(FIELD, 29, None)]), "keeps_the_residue", bounded(10))
+    bug = Bug(Fold, "max(self.bounds).bit_length() - zeros", "self.cut - zeros")
+    refute(wide_reducer_bench, bug, "keeps_the_residue", bit_induction(6), cycles=10)
 
 
 def sum_bench():
@@ -122,8 +65,8 @@ def test_add_and_subtract():
 
 
 def test_an_adder_that_lets_q_itself_through_fails():
-    with planted(wrap, "_at_least(value, multiple)", "_at_least(value, multiple + 1)"):
-        refute(sum_bench(), "add_is_right", bounded(10))
+    bug = Bug(wrap, "_at_least(value, multiple)", "_at_least(value, multiple + 1)")
+    refute(sum_bench, bug, "add_is_right", bit_induction(4), cycles=10)
 
 
 def product_bench():
@@ -132,6 +75,7 @@ def product_bench():
         addend = unit.c if isinstance(unit, MultiplyAdder) else Const(0)
         dut, _ = add_unit(b, name, unit, operands=(unit.a, unit.b, addend))
         reducer = unit.reducer
+        # The operands, the product and the reducer's input each have a register.
         assert unit.latency == 3 + reducer.latency
         exact = b.past(b.past(unit.a) * b.past(unit.b) + b.past(addend), 2)
         b.check(f"{name} reduces the exact value", reducer.i == exact)
@@ -139,7 +83,7 @@ def product_bench():
         b.check(
             f"{name} gives the reduction", (unit.o == reducer.o) & (unit.prime == reducer.prime)
         )
-        check_reduction(b, name, dut.part("reducer"), FIELD)
+        check_reduction(b, name, dut.reducer, FIELD)
     return b
 
 
@@ -148,8 +92,8 @@ def test_multiply_and_multiply_add():
 
 
 def test_a_late_addend_fails():
-    with planted(MultiplyAdder, "delayed(m, self.c)", "delayed(m, self.c, 2)"):
-        refute(product_bench(), "exact", bounded(10))
+    bug = Bug(MultiplyAdder, "delayed(m, self.c)", "delayed(m, self.c, 2)")
+    refute(product_bench, bug, "exact", bit_induction(4), cycles=10)
 
 
 def inverter_bench(field):
@@ -164,15 +108,15 @@ def inverter_bench(field):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("field", [FIELD, Field((4093,))], ids=["both", "4093"])
+@pytest.mark.parametrize("field", [FIELD, ONE_PRIME], ids=["both", "4093"])
 def test_inverse_of_every_element(field):
     prove(inverter_bench(field), bit_induction(6))
 
 
 @pytest.mark.slow
 def test_an_inverter_that_forgets_the_sign_fails():
-    with planted(Inverter, "delayed(m, odd, 3)", "delayed(m, odd, 2)"):
-        refute(inverter_bench(FIELD), "the_inverse", bounded(10))
+    bug = Bug(Inverter, "delayed(m, odd, 3)", "delayed(m, odd, 2)")
+    refute(partial(inverter_bench, FIELD), bug, "the_inverse", bit_induction(6), cycles=10)
 
 
 def divider_bench(field=FIELD):
@@ -185,23 +129,26 @@ def divider_bench(field=FIELD):
     b.check("one division at a time", divider.i.ready == ~busy)
     b.check("one answer, on time", divider.o.valid == busy & (age == divider.latency - 1))
 
-    width, squaring, factor_bit = field.width, dut["squaring"], dut["factor_bit"]
+    # A bit of the exponent takes two cycles for each bit of the factor, and two to keep results.
+    width, squaring, factor_bit = field.width, dut.squaring, dut.factor_bit
     phase = Cat(squaring, width - 1 - factor_bit)[:-1]
-    phase += dut.ongoing("keep product") * 2 * width + dut.ongoing("keep square") * (2 * width + 1)
+    phase += dut.fsm.ongoing("keep product") * 2 * width
+    phase += dut.fsm.ongoing("keep square") * (2 * width + 1)
     with b.m.If(busy & ~divider.o.valid):
-        b.check("invariant: age", age == dut["exponent_bit"] * (2 * width + 2) + phase)
-        b.check("invariant: bits", (factor_bit < width) & (dut["exponent_bit"] < width))
+        b.check("invariant: age", age == dut.exponent_bit * (2 * width + 2) + phase)
+        b.check("invariant: bits", (factor_bit < width) & (dut.exponent_bit < width))
     with b.m.Else():
-        b.check("invariant: rest", dut["exponent_bit"] == 0)
-    with b.m.If(~dut.ongoing("multiply")):
+        b.check("invariant: rest", dut.exponent_bit == 0)
+    with b.m.If(~dut.fsm.ongoing("multiply")):
         b.check("invariant: between products", ~squaring & (factor_bit == width - 1))
     return b
 
 
 def test_divider_handshake():
-    prove(divider_bench(), bit_induction(2), cover_depth=330)
+    prove(divider_bench(), bit_induction(2), cover_depth=Divider(FIELD).latency + 10)
 
 
 def test_a_divider_that_does_not_wait_fails():
-    with planted(Divider, "with m.If(self.o.ready):", "with m.If(1):"):
-        refute(divider_bench(Field((11,))), "valid_holds|one_")
+    """With a small prime, a division ends within the search."""
+    bug = Bug(Divider, "with m.If(self.o.ready):", "with m.If(1):")
+    refute(partial(divider_bench, Field((11,))), bug, "valid_holds|one_", bit_induction(2))

@@ -6,7 +6,7 @@ from amaranth.lib import wiring
 
 from formal.bench import Bench
 from formal.memories import watch
-from formal.planted import planted
+from formal.planted import Bug
 from formal.runner import bit_induction, prove, refute
 from formal.streams import check_order, check_streams, fires, stream_rules
 from meds_hw.framing import WINDOW_WORDS
@@ -18,14 +18,21 @@ from meds_hw.gateware.link.uart import CHARACTER_BITS, MIN_BIT_CYCLES, UartRecei
 from meds_hw.gateware.link.window import SWEEP_CYCLES_PER_WORD, Window
 from meds_hw.gateware.storage.ram import Ram
 
+CLOCK, BAUD = 100, 2
+"""Only their ratio matters: 50 cycles to a bit."""
 UART_DELAY = CHARACTER_BITS * MIN_BIT_CYCLES + 1
+"""Cycles from the transmitter's taking a byte to the receiver's offering it."""
+COBS_LIMIT = 254
+"""The stuffer takes frames of fewer bytes than this."""
+LONGEST_STALL = 11
+"""The most cycles for which `Inbound` leaves an arrival waiting. A byte takes longer to come."""
 
 
 def bytes_bench():
     b = Bench()
     blocks = {
-        "receiver": UartReceiver(100, 2),
-        "transmitter": UartTransmitter(100, 2),
+        "receiver": UartReceiver(CLOCK, BAUD),
+        "transmitter": UartTransmitter(CLOCK, BAUD),
         "unstuffer": Unstuffer(),
         "stuffer": Stuffer(),
         "deframer": Deframer(),
@@ -40,12 +47,12 @@ def bytes_bench():
     b.invariants([(o.valid, i.valid & ~i.ready), (i.ready, i.valid)])
 
     i, o = blocks["stuffer"].i, blocks["stuffer"].o
-    b.assume("an end has no data", ~(i.payload.end & i.payload.data.any()))
-    length = b.count(fires(i), 255, clear=fires(i) & i.payload.end)
-    b.assume("frames are short", length < 254)
+    b.assume("a frame's end mark has zero for its data", ~(i.payload.end & i.payload.data.any()))
+    length = b.count(fires(i), COBS_LIMIT + 1, clear=fires(i) & i.payload.end)
+    b.assume(f"a frame has fewer than {COBS_LIMIT} bytes", length < COBS_LIMIT)
     owed = b.since(fires(i) & i.payload.end, fires(o) & (o.payload == 0))
     b.check("zero only ends a frame", ~(o.valid & (o.payload == 0)) | owed)
-    distance, ending = inside["stuffer"]["distance"], inside["stuffer"]["ending"]
+    distance, ending = inside["stuffer"].distance, inside["stuffer"].ending
     in_frame = (distance != 0) & (distance <= length + 1)
     b.invariants([(1, in_frame), (ending, owed & o.valid & (o.payload != 0))])
     return b
@@ -67,12 +74,12 @@ def uart_bench():
 def frames_bench():
     """A word's first and last bits stand for all of them."""
     b, framer, deframer = Bench(), Framer(), Deframer()
-    b.add(framer, name="framer").remove("crc")
-    b.add(deframer, name="deframer").remove("crc")
+    b.remove(b.add(framer, name="framer").crc)
+    b.remove(b.add(deframer, name="deframer").crc)
     wiring.connect(b.m, framer.o, deframer.i)
     i, o = framer.i, deframer.o
     ends = b.any(2)
-    b.m.d.comb += i.payload.data.eq(ends[0] | ends[1] << 63)
+    b.m.d.comb += i.payload.data.eq(ends[0] | ends[1] << len(i.payload.data) - 1)
     stream_rules(b, "i", i, assumed=True)
     enters, leaves = fires(i) & ~i.payload.last, fires(o) & o.payload.has_word
     given = Cat(o.payload.word[0], o.payload.word[-1])
@@ -85,16 +92,17 @@ def in_order(window, first, second):
     return (first <= second) ^ (first < window.released) ^ (second < window.released)
 
 
-def check_window(b, inside, name):
+def check_window(b, window, name):
     """A window's positions keep their order, and what makes that inductive."""
-    window, turn, fetching = inside.block, inside["turn"], inside["fetching"]
+    turn, fetching = window.turn, window.fetching
     b.check(f"{name} reads what is committed", in_order(window, window.read, window.committed))
     b.check(f"{name} commits what is written", in_order(window, window.committed, window.written))
     limit = window.released ^ WINDOW_WORDS
     b.check(f"{name} overwrites nothing", in_order(window, window.written, limit))
     b.invariants(
         [
-            (1, turn.matches(1, 2, 4) & fetching.matches(0, 1, 3, 7)),
+            # `turn` is one-hot, and `fetching` fills with ones from below.
+            (1, turn.matches(0b001, 0b010, 0b100) & fetching.matches(0b000, 0b001, 0b011, 0b111)),
             (window.i.ready, turn[0] & ~window.full),
             (fetching, window.read != window.committed),
         ]
@@ -103,19 +111,22 @@ def check_window(b, inside, name):
 
 def window_bench():
     """The owner does all that it may, and one position stands for each."""
-    b, window = Bench(), Window(WINDOW_WORDS)
-    inside, m, i, o = b.add(window, hollow=[Ram]), b.m, window.i, window.o
+    b = Bench()
+    window = b.add(Window(WINDOW_WORDS), hollow=[Ram])
+    m, i, o = b.m, window.i, window.o
     with m.If(b.any(1) & ~window.discard):
         m.d.sync += window.committed.eq(window.written)
     release = b.any(len(window.read))
     with m.If(in_order(window, release, window.read) & ~window.rewind):
         m.d.sync += window.released.eq(release)
-    b.assume("no move while taking back", ~(window.discard & fires(i) | window.rewind & fires(o)))
-    check_window(b, inside, "window")
-    b.check_within("words come", (window.read != window.committed) & ~o.valid & ~window.rewind, 3)
+    clash = window.discard & fires(i) | window.rewind & fires(o)
+    b.assume("no word passes in the cycle of a discard or a rewind", ~clash)
+    check_window(b, window, "window")
+    waiting = (window.read != window.committed) & ~o.valid & ~window.rewind
+    b.check_within("words come", waiting, window.ram.latency)
 
-    position, ram, place = b.constant(len(window.read)), inside["ram"], inside["place"]
-    held = watch(b, ram, position[:-1])
+    position = b.constant(len(window.read))
+    held = watch(b, window.ram, position[:-1])
     expected = b.latest(Value.cast(i.payload), fires(i) & (window.written == position))
     watched = window.read == position
     stream_rules(b, "i", i, assumed=True)
@@ -124,23 +135,24 @@ def window_bench():
         "each position gives its word", ~(o.valid & watched) | (Value.cast(o.payload) == expected)
     )
     b.cover("a word comes twice", fires(o) & b.since(window.rewind & (window.read != 0)))
+    gone = in_order(window, window.written, position)
+    b.invariants([(~gone, held == expected)])
+    check_sweep(b, window, position, held)
+    return b
 
-    erasing, inspecting = inside["erasing"], inside["inspecting"]
+
+def check_sweep(b, window, position, held):
+    """The place of `position`, which holds `held`, is zeroed while it is unused, and only then."""
+    place, erasing = window.place, window.erasing
     gone = in_order(window, window.written, position)
     unused = gone & in_order(window, window.written, position ^ WINDOW_WORDS)
-    inspected = inspecting & (place == position[:-1])
+    inspected = window.inspecting & (place == position[:-1])
     b.check("the sweep zeroes an unused place", ~b.past(inspected & unused, 2) | (held == 0))
     b.check("the sweep goes on", place == (b.past(place) + b.past(erasing))[: len(place)])
     b.check_within("the sweep keeps its pace", ~erasing, SWEEP_CYCLES_PER_WORD - 1)
     b.cover("an unused place is inspected", inspected & unused)
     b.cover("a word waits to be erased", unused & (held != 0))
-    b.invariants(
-        [
-            (~gone, held == expected),
-            (ram.scrub.active, erasing & ((place != position[:-1]) | unused)),
-        ]
-    )
-    return b
+    b.invariants([(window.ram.scrub.active, erasing & ((place != position[:-1]) | unused))])
 
 
 def session_bench():
@@ -152,12 +164,12 @@ def session_bench():
     wiring.connect(m, shared, outbound.shared)
     stream_rules(b, "i", i, assumed=True)
     stream_rules(b, "o", o)
-    check_window(b, receiving.part("window"), "command window")
+    check_window(b, receiving.window, "command window")
     b.check(
         "command valid holds",
         ~b.past(command.valid & ~command.ready & ~shared.clear) | command.valid,
     )
-    b.check_within("the UART never waits long", i.valid & ~i.ready, 11)
+    b.check_within("the UART never waits long", i.valid & ~i.ready, LONGEST_STALL)
 
     arrival, trailer = i.payload, i.payload.trailer
     trusted = i.valid & arrival.end & arrival.intact
@@ -172,15 +184,14 @@ def session_bench():
     b.check("no frame spans two sessions", ~(shared.clear & in_frame))
     b.invariants(
         [
-            (~receiving.ongoing("WAIT"), i.valid),
-            (1, receiving.ongoing("WAIT", "STORE", "COMPARE", "CHECK", "ACT", "FINISH")),
-            (1, sending.ongoing("BETWEEN", "CLEAR", "GREET", "CHOOSE", "WORD", "TRAILER")),
-            (receiving.ongoing("STORE"), ~receiving["window"].full & ~shared.answering),
-            (shared.answering, receiving["window"].written == shared.received),
-            (shared.clear, sending.ongoing("CLEAR") & shared.restart),
-            (sending.ongoing("WORD", "TRAILER"), ~o.valid),
-            (sending.ongoing("BETWEEN", "CLEAR"), ~(o.valid & ~o.payload.last)),
-            (sending.ongoing("BETWEEN", "CLEAR") & in_frame, o.valid & ~shared.clear),
+            (~receiving.fsm.ongoing("WAIT"), i.valid),
+            (1, receiving.fsm.legal & sending.fsm.legal),
+            (receiving.fsm.ongoing("STORE"), ~receiving.window.full & ~shared.answering),
+            (shared.answering, receiving.window.written == shared.received),
+            (shared.clear, sending.fsm.ongoing("CLEAR") & shared.restart),
+            (sending.fsm.ongoing("WORD", "TRAILER"), ~o.valid),
+            (sending.fsm.ongoing("BETWEEN", "CLEAR"), ~(o.valid & ~o.payload.last)),
+            (sending.fsm.ongoing("BETWEEN", "CLEAR") & in_frame, o.valid & ~shared.clear),
         ]
     )
     b.cover("a command passes", fires(command) & command.payload.last)
@@ -213,17 +224,17 @@ def test_frames_deliver():
 
 
 def test_a_link_that_ignores_the_crc_fails():
-    with planted(Inbound, "arrival.end & arrival.intact", "arrival.end"):
-        refute(session_bench(), "intact")
+    bug = Bug(Inbound, "arrival.end & arrival.intact", "arrival.end")
+    refute(session_bench, bug, "intact", bit_induction(13))
 
 
 @pytest.mark.slow
 def test_a_window_that_gives_uncommitted_words_fails():
-    with planted(Window, "self.read != self.committed", "self.read != written"):
-        refute(window_bench(), "reads_what_is_committed")
+    bug = Bug(Window, "self.read != self.committed", "self.read != written")
+    refute(window_bench, bug, "reads_what_is_committed", bit_induction(5))
 
 
 @pytest.mark.slow
 def test_a_stuffer_that_does_not_wait_fails():
-    with planted(Stuffer, "i.ready.eq(~o.valid)", "i.ready.eq(1)"):
-        refute(bytes_bench(), "stuffer_o_payload_is_stable")
+    bug = Bug(Stuffer, "i.ready.eq(~o.valid)", "i.ready.eq(1)")
+    refute(bytes_bench, bug, "stuffer_o_payload_is_stable", bit_induction(2))

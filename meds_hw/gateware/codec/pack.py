@@ -12,6 +12,7 @@ from meds_hw.gateware.codec.skid import SkidBuffer
 from meds_hw.gateware.codec.widths import WORD, check_width, granule, pair_bits
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.payloads import BYTES
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.select import select
 
 
@@ -85,6 +86,7 @@ class Packer(wiring.Component):
             self.bytes.ready.eq(self.elements.ready & ~self.elements.valid),
             self.idle.eq(~in_flight.any() & ~self.o.valid),
         ]
+        expose(self, prime_held=prime, output=output, beat=beat, place=place, stages=stages)
         return m
 
     def _take(self, m: Module, prime: Signal) -> tuple[Any, Any, Value]:
@@ -144,6 +146,7 @@ class Packer(wiring.Component):
                 length.eq(Mux(bytes_.last, bytes_.size, 8) << exact_log2(self._per_byte)),
                 last.eq(bytes_.last),
             ]
+        expose(self, offset=offset, end=end, last=last)
         return beat, place, flushing
 
     def _rotate(self, m: Module, prime: Signal, beat: Any, place: Any) -> list[tuple[Signal, Any]]:
@@ -198,3 +201,4 @@ class Packer(wiring.Component):
                 wrapped.eq(rotated),
                 fresh.eq(place.emit),
             ]
+        expose(self, wrapped=wrapped, fresh=fresh)

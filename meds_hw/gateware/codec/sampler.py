@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.codec.widths import WORD, check_width
 from meds_hw.gateware.field.field import Field
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.select import select
 
 CANDIDATE = 16
@@ -86,4 +87,7 @@ class Sampler(wiring.Component):
 
         with m.If(self.clear):
             m.d.sync += Cat(has_word, has_upper, accepted, has_single, self.o.valid).eq(0)
+        expose(self, prime_held=prime, word=word, has_word=has_word, upper=upper)
+        expose(self, has_upper=has_upper, candidates=candidates, accepted=accepted)
+        expose(self, single=single, has_single=has_single)
         return m

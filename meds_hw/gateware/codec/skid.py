@@ -6,6 +6,8 @@ from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.probes import expose
+
 
 class SkidBuffer(wiring.Component):
     """Passes a beat per clock from `i` to `o`, a cycle later. Every output is a register.
@@ -36,4 +38,5 @@ class SkidBuffer(wiring.Component):
             ]
         with m.Elif(self.i.valid):
             m.d.sync += empty.eq(0)
+        expose(self, spare=spare)
         return m

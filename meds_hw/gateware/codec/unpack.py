@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 from meds_hw.gateware.codec.skid import SkidBuffer
 from meds_hw.gateware.codec.widths import WORD, check_width, granule, pair_bits
 from meds_hw.gateware.field.field import Field
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.select import select
 
 
@@ -117,6 +118,8 @@ class Unpacker(wiring.Component):
         m.d.comb += self.job.ready.eq(~busy.any() & ~self.o.valid)
         with m.If(self.clear):
             m.d.sync += [busy.eq(0), unread.eq(0)]
+        expose(self, prime_held=prime, output=output, stages=stages, step=step, window=window)
+        expose(self, unread=unread, active=active, count=count, total=total)
         return m
 
     def _narrow(self, m: Module, stage: _Stage) -> _Stage:

@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.field.logic import add_computed, wrap
+from meds_hw.gateware.probes import expose
 
 
 class Divider(wiring.Component):
@@ -53,7 +54,7 @@ class Divider(wiring.Component):
         add = Mux(squaring, power, quotient).bit_select(factor_bit, 1)
         m.d.sync += [total.eq(0), product.eq(wrap(m, field, prime, total, 3))]
 
-        with m.FSM():
+        with m.FSM() as fsm:
             with m.State("idle"):
                 m.d.comb += self.i.ready.eq(1)
                 with m.If(self.i.valid):
@@ -86,4 +87,5 @@ class Divider(wiring.Component):
                 m.d.comb += self.o.valid.eq(1)
                 with m.If(self.o.ready):
                     m.next = "idle"
+        expose(self, fsm=fsm, exponent_bit=exponent_bit, factor_bit=factor_bit, squaring=squaring)
         return m

@@ -12,6 +12,7 @@ from amaranth.lib.wiring import In, Out
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.field.logic import add_computed, wrap
+from meds_hw.gateware.probes import expose
 
 _TABLE_INPUTS = 5
 """Each bit of `value + table[index]` is one six-input LUT if the index is no wider than this."""
@@ -111,4 +112,5 @@ class Reducer(wiring.Component):
             values.append(folded)
 
         m.d.comb += self.o.eq(delayed(m, wrap(m, self._field, prime, values[-1])))
+        expose(self, values=values)
         return m

@@ -7,6 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.link.bridge import CORE_PORT
+from meds_hw.gateware.probes import expose
 
 
 class AxiStreamBridge(wiring.Component):
@@ -74,4 +75,5 @@ class AxiStreamBridge(wiring.Component):
             m.d.sync += [closing.eq(1), in_response.eq(0)]
 
         m.d.comb += self.idle.eq(self.core.idle & ~(stop | in_command | closing | sink.tvalid))
+        expose(self, closing=closing)
         return m

@@ -10,6 +10,8 @@ from amaranth import Module, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.probes import expose
+
 FRAME_BYTE = data.StructLayout({"data": 8, "end": 1})
 """A byte of a frame or, with `end`, the mark that follows its last. That has zero for `data`."""
 
@@ -67,4 +69,5 @@ class Stuffer(wiring.Component):
                 m.d.sync += [o.payload.eq(distance), distance.eq(1)]
             with m.Else():
                 m.d.sync += [o.payload.eq(i.payload.data), distance.eq(distance + 1)]
+        expose(self, distance=distance, ending=ending)
         return m

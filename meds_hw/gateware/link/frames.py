@@ -11,6 +11,7 @@ from meds_hw import framing
 from meds_hw.framing import CRC_BYTES
 from meds_hw.gateware.link.cobs import FRAME_BYTE
 from meds_hw.gateware.payloads import BEAT
+from meds_hw.gateware.probes import expose
 from meds_hw.protocol import WORD_BYTES
 
 TRAILER = data.StructLayout(framing.TRAILER)
@@ -77,6 +78,7 @@ class Deframer(wiring.Component):
         with m.Elif(i.valid):
             news = has_word | i.payload.end
             m.d.sync += [o.valid.eq(news), stepping.eq(~news)]
+        expose(self, crc=crc)
         return m
 
 
@@ -116,4 +118,5 @@ class Framer(wiring.Component):
                 covered.eq(index < WORD_BYTES),
                 index.eq(Mux(i.ready, 0, index + 1)),
             ]
+        expose(self, crc=crc)
         return m

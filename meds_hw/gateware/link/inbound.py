@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 from meds_hw.gateware.link.frames import ARRIVAL, TRAILER
 from meds_hw.gateware.link.window import Window
 from meds_hw.gateware.payloads import BEAT
+from meds_hw.gateware.probes import expose
 
 
 def session_signature(depth: int) -> wiring.Signature:
@@ -107,7 +108,7 @@ class Inbound(wiring.Component):
                 shared.restart.eq(1),
             ]
 
-        with m.FSM():
+        with m.FSM() as fsm:
             with m.State("WAIT"), m.If(self.i.valid):
                 with m.If(~arrival.has_word):
                     m.next = "COMPARE"
@@ -151,4 +152,5 @@ class Inbound(wiring.Component):
                 with m.If(arrival.end):
                     m.d.sync += incomplete.eq(0)
                 m.next = "WAIT"
+        expose(self, fsm=fsm, window=window)
         return m

@@ -11,6 +11,7 @@ from meds_hw.gateware.link.frames import TRAILER
 from meds_hw.gateware.link.inbound import session_signature
 from meds_hw.gateware.link.window import Window
 from meds_hw.gateware.payloads import BEAT
+from meds_hw.gateware.probes import expose
 
 
 class Outbound(wiring.Component):
@@ -82,7 +83,7 @@ class Outbound(wiring.Component):
         with m.If(o.ready):
             m.d.sync += o.valid.eq(0)
 
-        with m.FSM():
+        with m.FSM() as fsm:
             with m.State("BETWEEN"):
                 m.d.sync += [count.eq(0), opening.eq(0), last.eq(0)]
                 with m.If(shared.restart):
@@ -124,4 +125,5 @@ class Outbound(wiring.Component):
 
         with m.If(shared.news):
             m.d.sync += due.eq(1)
+        expose(self, fsm=fsm)
         return m

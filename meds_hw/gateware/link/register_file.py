@@ -7,6 +7,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.link.bridge import CORE_PORT
+from meds_hw.gateware.probes import expose
 from meds_hw.protocol import STATUS_WORD
 from meds_hw.registers import (
     ADDRESS_BITS,
@@ -99,6 +100,7 @@ class RegisterFile(wiring.Component):
                     m.d.comb += self.read.data.eq(value)
         moves_on = self.read.index == _index(Register.RESPONSE_HIGH)
         m.d.comb += response.ready.eq(self.read.en & moves_on & ~stop)
+        expose(self, fault=fault)
         return m
 
     def _write(self, m: Module, status: Any, fault: Signal, enabled: Signal) -> None:
@@ -142,4 +144,5 @@ class RegisterBridge(wiring.Component):
         wiring.connect(m, registers.core, wiring.flipped(self.core))
         m.d.comb += self.irq.eq(registers.irq)
         self.serve(m, registers.read, registers.write)
+        expose(self, registers=registers)
         return m

@@ -7,6 +7,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.payloads import BEAT
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.ram import Ram
 
 SWEEP_CYCLES_PER_WORD = 3
@@ -101,4 +102,6 @@ class Window(wiring.Component):
             m.d.sync += [self.read.eq(self.read + 1), fetching.eq(0)]
         with m.Else():
             m.d.sync += fetching.eq(Cat(self.read != self.committed, fetching))
+        expose(self, ram=ram, turn=turn, fetching=fetching)
+        expose(self, place=place, inspecting=inspecting, erasing=erasing)
         return m
