@@ -10,6 +10,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from meds_hw.boards.packed import JsonModule
 from meds_hw.tools import ToolError
 
 _LOWER_RAM = "/RAMB18_X0Y0.RAMB18E1"
@@ -45,10 +46,9 @@ def _sites(tilegrid: Path) -> dict[str, str]:
     return names
 
 
-def check_pinned(routed: str, pinned: Mapping[str, str]) -> None:
+def check_pinned(routed: JsonModule, pinned: Mapping[str, str]) -> None:
     """Raise unless the routed design has each of these cells on its bel."""
-    (module,) = json.loads(routed)["modules"].values()
-    found = {name: cell["attributes"].get("NEXTPNR_BEL") for name, cell in module["cells"].items()}
+    found = {name: cell["attributes"].get("NEXTPNR_BEL") for name, cell in routed["cells"].items()}
     if strays := [cell for cell, bel in pinned.items() if found.get(cell) != bel]:
         cell = strays[0]
         where = f"on {found[cell]}" if cell in found else "gone"

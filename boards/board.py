@@ -48,7 +48,7 @@ class Bridge(NamedTuple):
 FT2232H, FT232R = Bridge("FT2232H", 0x6010, 12_000_000), Bridge("FT232R", 0x6001, 3_000_000)
 
 
-class Pin(NamedTuple):
+class PackagePin(NamedTuple):
     ball: str
     standard: str
     inverted: bool
@@ -76,8 +76,8 @@ class Board:
     def oscillator_hz(self) -> int:
         return round(self._platform().default_clk_frequency)
 
-    def pins(self) -> dict[str, Pin]:
-        """By the names of the ports of `BoardTop`."""
+    def pins(self) -> dict[str, PackagePin]:
+        """By the names of the ports of `BoardSignature`."""
         platform = self._platform()
         uart = platform.request("uart", dir="-")
         ports = {
@@ -88,7 +88,7 @@ class Board:
             **{f"led{index}": platform.request("led", index, dir="-") for index in range(4)},
         }
         return {
-            name: Pin(pin.name, pin.attrs["IOSTANDARD"], port.invert[0])
+            name: PackagePin(pin.name, pin.attrs["IOSTANDARD"], port.invert[0])
             for name, port in ports.items()
             for pin in port.io.metadata
         }

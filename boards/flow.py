@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from meds_hw.boards import fasm
-from meds_hw.boards.area import Area
+from meds_hw.boards.area import Resources
 from meds_hw.boards.die import Die
 from meds_hw.boards.folder import BITSTREAM, WORKING_FILES, exclusively
 from meds_hw.boards.netlist import DSP, RAM, Netlist
@@ -26,7 +26,7 @@ _log = logging.getLogger(__name__)
 
 
 class Routed(NamedTuple):
-    area: Area
+    area: Resources
     seed: int
     timing: SignOff
     bitstream: Path
@@ -56,9 +56,9 @@ def implement(
 
     The bitstream appears last and whole, so only a build that passes leaves one.
     """
-    area, device = Area.of(netlist.cells), tools.board.device
+    area, device = Resources.of(netlist.cells), tools.board.device
     with folder.lending([BITSTREAM, *WORKING_FILES]):
-        if excess := area.exceeds(Area(*device.capacity)):
+        if excess := area.exceeds(Resources(*device.capacity)):
             raise ValueError(f"the design does not fit the {device.name}: {', '.join(excess)}")
         check_rules(netlist)
         (folder.path / "top.xdc").write_text(constraints(tools.board), encoding="utf-8")
@@ -98,8 +98,8 @@ def _attempt(
     bels = placement.bels
     if not tools.nextpnr.pins_packed_cells:
         bels = {cell: bels[cell] for cell in placer.cells_that_packing_leaves_alone()}
-    tools.nextpnr.place_and_route(netlist, bels, seed, tools.tilegrid, directory)
-    timing = sign_off(netlist, placer.die, clock_hz, directory)
+    routed = tools.nextpnr.place_and_route(netlist, bels, seed, tools.tilegrid, directory)
+    timing = sign_off(netlist, routed, placer.die, clock_hz, directory)
 
     sites = {cell: placement.sites[cell.name] for cell in netlist.of_type(DSP, RAM)}
     features = fasm.complete((directory / "top.fasm").read_text(encoding="utf-8"), sites)

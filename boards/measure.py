@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
-from meds_hw.boards.area import Area
+from meds_hw.boards.area import Resources
 from meds_hw.boards.synthesis import core_design, synthesise_core
 from meds_hw.cache import cached
 from meds_hw.config import CoreConfig
@@ -25,8 +25,8 @@ U = TypeVar("U")
 OPERATIONS = ("keygen", "sign", "verify")
 
 
-def core_area(config: CoreConfig) -> Area:
-    return Area.of(synthesise_core(config).cells)
+def core_area(config: CoreConfig) -> Resources:
+    return Resources.of(synthesise_core(config).cells)
 
 
 def core_cycles(config: CoreConfig, params: ParameterSet, seeds: int) -> dict[str, int]:

@@ -28,7 +28,7 @@ class Cell:
     inputs: dict[str, list[Bit]]
     outputs: dict[str, list[Bit]]
     block: str
-    """The path of the submodule that the cell came from, such as `transform.pass_a`."""
+    """The path of the submodule that the cell came from, such as `gate.results`."""
 
     def number(self, parameter: str) -> int:
         return int(self.parameters.get(parameter, "0"), 2)

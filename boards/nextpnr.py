@@ -11,7 +11,7 @@ from pathlib import Path
 from meds_hw.boards import bels
 from meds_hw.boards.board import Board
 from meds_hw.boards.netlist import Netlist
-from meds_hw.boards.packed import read_packed
+from meds_hw.boards.packed import JsonModule, read_module, read_packed
 from meds_hw.boards.watchdog import run_watched, tail
 from meds_hw.tools import ToolError, run_tool
 
@@ -94,10 +94,11 @@ class Nextpnr:
         seed: int,
         tilegrid: Path,
         directory: Path,
-    ) -> None:
+    ) -> JsonModule:
         """From top.xdc to `RESULTS`, with the cells that `pinned` names on its bels.
 
-        Bels have the names of YosysHQ's nextpnr, in `pinned` and in routed.json alike.
+        Returns what routed.json holds. There and in `pinned`, bels have the names of YosysHQ's
+        nextpnr.
         """
         for name in RESULTS:
             (directory / name).unlink(missing_ok=True)
@@ -111,11 +112,13 @@ class Nextpnr:
         run_watched(command, directory / LOG)
         _require(directory, *RESULTS)
 
-        routed = (directory / "routed.json").read_text(encoding="utf-8")
+        text = (directory / "routed.json").read_text(encoding="utf-8")
         if self.is_openxc7:
-            routed = bels.from_openxc7(routed, tilegrid)
-            (directory / "routed.json").write_text(routed, encoding="utf-8")
+            text = bels.from_openxc7(text, tilegrid)
+            (directory / "routed.json").write_text(text, encoding="utf-8")
+        routed = read_module(text)
         bels.check_pinned(routed, pinned)
+        return routed
 
     def _write_design(
         self, netlist: Netlist, pinned: Mapping[str, str], directory: Path

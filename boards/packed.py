@@ -15,6 +15,15 @@ RAM_LUTS = frozenset({"RAMD32", "RAMD64E"})
 
 _CONSTANTS = {"PSEUDO_GND": "0", "PSEUDO_VCC": "1"}
 
+JsonModule = dict[str, Any]
+"""A design's `cells` and `netnames`, as they stand in nextpnr's JSON."""
+
+
+def read_module(text: str) -> JsonModule:
+    """The one module of a design that nextpnr wrote."""
+    (module,) = json.loads(text)["modules"].values()
+    return module
+
 
 def original_type(cell: dict[str, Any]) -> str:
     """The type that a cell in nextpnr's JSON had before packing."""
@@ -23,7 +32,7 @@ def original_type(cell: dict[str, Any]) -> str:
 
 def read_packed(text: str) -> Netlist:
     """From what `nextpnr --pack-only` writes."""
-    (module,) = json.loads(text)["modules"].values()
+    module = read_module(text)
     constants: dict[Bit, Bit] = {
         bit: _CONSTANTS[cell["type"]]
         for cell in module["cells"].values()

@@ -32,8 +32,15 @@ class SynthesisedCore(wiring.Component):
         return Instance(CORE_MODULE, *ports, i_clk=ClockSignal(), i_rst=ResetSignal())
 
 
+class BoardSignature(wiring.Signature):
+    """A port of one bit for each of the board's `pins`."""
+
+    def __init__(self, board: Board) -> None:
+        super().__init__({name: In(1) if name in INPUTS else Out(1) for name in board.pins()})
+
+
 class BoardTop(wiring.Component):
-    """`Top` with a clock and a reset. Each port is one of the board's `pins`."""
+    """`Top` with a clock and a reset, on a board's pins."""
 
     def __init__(
         self, board: Board, config: CoreConfig, clock_hz: int, baud: int, core: Any = None
@@ -41,7 +48,7 @@ class BoardTop(wiring.Component):
         self._pins = board.pins()
         self._clocking = Clocking(board.oscillator_hz, clock_hz)
         self._top = Top(config, clock_hz, baud, core=core)
-        super().__init__({name: In(1) if name in INPUTS else Out(1) for name in self._pins})
+        super().__init__(BoardSignature(board))
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

@@ -4,13 +4,12 @@ from typing import Any
 
 from amaranth import Cat, ClockDomain, Module, Signal
 from amaranth.lib import wiring
-from amaranth.lib.wiring import In, Out
 
 from meds_hw.boards.board import Board
 from meds_hw.boards.clocking import Clocking
 from meds_hw.boards.netlist import Netlist
 from meds_hw.boards.synthesis import synthesise
-from meds_hw.boards.top import INPUTS
+from meds_hw.boards.top import INPUTS, BoardSignature
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.sim import Design
@@ -23,9 +22,8 @@ class Trial(wiring.Component):
     """
 
     def __init__(self, board: Board, clock_hz: int) -> None:
-        self._pins = list(board.pins())
         self._clocking = Clocking(board.oscillator_hz, clock_hz)
-        super().__init__({name: In(1) if name in INPUTS else Out(1) for name in self._pins})
+        super().__init__(BoardSignature(board))
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -43,7 +41,8 @@ class Trial(wiring.Component):
             m.d.comb += [ram.write.addr.eq(address), ram.read.addr.eq(state[1:])]
             value = Cat(ram.read.data, address[:6])
         m.d.sync += state.eq(Cat(rx, state) ^ value)
-        m.d.comb += Cat(getattr(self, name) for name in self._pins if name not in INPUTS).eq(state)
+        outputs = [getattr(self, name) for name in self.signature.members if name not in INPUTS]
+        m.d.comb += Cat(outputs).eq(state)
         return m
 
 

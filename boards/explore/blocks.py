@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from amaranth.hdl import Fragment
 
-from meds_hw.boards.area import Area
+from meds_hw.boards.area import Resources
 from meds_hw.boards.measure import in_parallel
 from meds_hw.boards.synthesis import synthesise
 from meds_hw.config import CoreConfig
@@ -31,7 +31,7 @@ class Block(NamedTuple):
 
 class Comparison(NamedTuple):
     ours: str
-    area: Area
+    area: Resources
     cycles: tuple[int, ...]
     theirs: str
     published: PublishedBlock
@@ -73,7 +73,7 @@ def compare_block(name: str) -> Comparison:
         cycles = tuple(_period(design, block.stream, n * n // 2, n=n) for n in SIZES)
     else:
         cycles = (_period(design, block.stream, BLOCK_BYTES // WORD_BYTES),)
-    area = Area.of(synthesise(design).cells)
+    area = Resources.of(synthesise(design).cells)
     return Comparison(block.description, area, cycles, name, PUBLISHED_BLOCKS[name])
 
 

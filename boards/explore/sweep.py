@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from meds_hw.boards.area import Area
+from meds_hw.boards.area import Resources
 from meds_hw.boards.measure import core_area, core_cycles, in_parallel
 from meds_hw.config import PRESETS, CoreConfig
 from meds_hw.protocol import Feature
@@ -34,8 +34,8 @@ class Cost(NamedTuple):
     feature: str
     baseline: str
     parallelism: int
-    before: Area
-    after: Area
+    before: Resources
+    after: Resources
 
 
 def sweep(

@@ -19,7 +19,7 @@ from meds_hw.boards.placement.floorplan import floorplan
 from meds_hw.boards.placement.graph import Graph
 from meds_hw.boards.placement.legalise import legalise
 from meds_hw.boards.placement.spread import spread
-from meds_hw.boards.placement.units import Kind, registers, units_of
+from meds_hw.boards.placement.units import UnitKind, registers, units_of
 
 
 class Placement(NamedTuple):
@@ -67,6 +67,6 @@ class Placer:
                 if output.startswith("O")
                 for register in registers(packed, cell, output)
             }
-            if unit.kind in (Kind.CHAIN, Kind.MEMORY) or len(fed) > 1:
+            if unit.kind in (UnitKind.CHAIN, UnitKind.MEMORY) or len(fed) > 1:
                 tied |= {*unit.rows, *fed}
         return [cell.name for unit in self._units for cell in unit.rows if cell not in tied]

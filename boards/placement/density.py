@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter
 
 from meds_hw.boards.die import COLUMN, LETTERS, Die
 from meds_hw.boards.placement.graph import Graph
-from meds_hw.boards.placement.units import Unit
+from meds_hw.boards.placement.units import PlacementUnit
 
 _BIN = COLUMN
 _FULLNESS = 0.64
@@ -25,7 +25,7 @@ class Density:
     that the units stay together. A body has a particle, with a charge in each field, for each row.
     """
 
-    def __init__(self, units: list[Unit], die: Die) -> None:
+    def __init__(self, units: list[PlacementUnit], die: Die) -> None:
         slices = np.array([each.place for each in die.slices], float).T
         everything = np.array([each.place for each in (*die.slices, *die.sites)], float).T
         self._bounds = everything.min(1, keepdims=True), everything.max(1, keepdims=True)

@@ -9,17 +9,17 @@ from numpy.typing import NDArray
 from meds_hw.boards.die import Site
 from meds_hw.boards.netlist import DSP, RAM
 from meds_hw.boards.placement.graph import PER_STEP, Graph
-from meds_hw.boards.placement.units import Kind, Unit
+from meds_hw.boards.placement.units import PlacementUnit, UnitKind
 
 _WALKS_PER_PIN, _WALK_STEPS = 40, 300
 _SWEEPS = 300
 
 
 def floorplan(
-    units: list[Unit], graph: Graph, sites: list[Site], random: np.random.Generator
+    units: list[PlacementUnit], graph: Graph, sites: list[Site], random: np.random.Generator
 ) -> dict[int, Site]:
     """By the number of the unit."""
-    blocks = [k for k, unit in enumerate(units) if unit.kind is Kind.BLOCK]
+    blocks = [k for k, unit in enumerate(units) if unit.kind is UnitKind.BLOCK]
     # Stand-ins for the empty sites make every move a swap.
     types = [cell.type for k in blocks for cell in units[k].rows]
     for kind in (DSP, RAM):

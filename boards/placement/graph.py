@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from meds_hw.boards.netlist import DSP, FLIP_FLOPS, LUTS, RAM, Bit, Cell, Netlist
 from meds_hw.boards.packed import CARRY, RAM_LUTS
-from meds_hw.boards.placement.units import Kind, Unit
+from meds_hw.boards.placement.units import PlacementUnit, UnitKind
 from meds_hw.boards.timing import delays
 
 # A line through the fitted delays of routed connections, in picoseconds.
@@ -38,7 +38,7 @@ class Estimate(NamedTuple):
 class Graph:
     """A connection leads from a net's driver to one load. Each end is a unit and a row of it."""
 
-    def __init__(self, netlist: Netlist, units: list[Unit]) -> None:
+    def __init__(self, netlist: Netlist, units: list[PlacementUnit]) -> None:
         homes = {cell: (k, row) for k, unit in enumerate(units) for cell, row in unit.rows.items()}
         end = netlist.unused_net
         self._launch = np.full(end + 1, -np.inf)
@@ -59,7 +59,7 @@ class Graph:
                     wires.append(0 if is_inside else _ANY_ROUTE + sharing)
         self.nets, self.sources, self._source_rows, self.sinks, self._sink_rows = np.array(ends).T
         self._levels, self._wires = _in_levels(np.array(arcs, int), end + 1), np.array(wires)
-        is_block = np.array([unit.kind is Kind.BLOCK for unit in units])
+        is_block = np.array([unit.kind is UnitKind.BLOCK for unit in units])
         is_crowded = np.bincount(self.nets)[self.nets] >= _MANY_LOADS
         strays = is_block[self.sources] | is_block[self.sinks] | is_crowded
         self._detours = np.where(strays, _DETOUR, 1) * (self._wires > 0)

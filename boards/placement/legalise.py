@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from meds_hw.boards.die import COLUMN, LETTERS, Die, Slice
 from meds_hw.boards.netlist import Cell
 from meds_hw.boards.placement.graph import PER_STEP, Graph
-from meds_hw.boards.placement.units import Kind, Unit, control_set
+from meds_hw.boards.placement.units import PlacementUnit, UnitKind, control_set
 
 _DETOUR_TO_SHARE = 200
 """How many picoseconds further a flip-flop with time to spare goes to share a slice."""
@@ -28,7 +28,7 @@ class _Tenancy:
     luts: int = 0
     flip_flops: int = 0
     control: Any = None
-    units: list[Unit] = field(default_factory=list)
+    units: list[PlacementUnit] = field(default_factory=list)
 
     @property
     def is_empty(self) -> bool:
@@ -65,11 +65,11 @@ class _Fabric:
             for tenancy in self._at.get((x + across, y + up), ()):
                 yield distance, tenancy
 
-    def take_slices(self, unit: Unit, x: float, y: float) -> Slice:
+    def take_slices(self, unit: PlacementUnit, x: float, y: float) -> Slice:
         """Give a chain or a memory the nearest column of empty slices. Returns the lowest."""
         columns = (self._column(lowest.slice, unit.height) for _, lowest in self.around(x, y))
         fitting = (
-            c for c in columns if c and (c[0].slice.can_be_memory or unit.kind is Kind.CHAIN)
+            c for c in columns if c and (c[0].slice.can_be_memory or unit.kind is UnitKind.CHAIN)
         )
         if not (column := next(fitting, None)):
             raise ValueError(_FULL)
@@ -84,7 +84,7 @@ class _Fabric:
         column = [self.tenancies[key] for key in keys if key in self.tenancies]
         return column if len(column) == height and all(t.is_empty for t in column) else []
 
-    def settle(self, unit: Unit, x: float, y: float, detour: float) -> Slice:
+    def settle(self, unit: PlacementUnit, x: float, y: float, detour: float) -> Slice:
         """Give a letter the nearest slice with room, or a shared one up to `detour` further."""
         (luts, flip_flops), flip_flop = unit.needs, unit.flip_flop
         control = flip_flop and control_set(flip_flop)
@@ -106,7 +106,7 @@ class _Fabric:
 
 
 def legalise(
-    units: list[Unit], graph: Graph, places: NDArray, die: Die
+    units: list[PlacementUnit], graph: Graph, places: NDArray, die: Die
 ) -> tuple[dict[Cell, str], NDArray]:
     """The bel of each cell in a slice, and each unit's place.
 
@@ -117,10 +117,10 @@ def legalise(
     slacks = np.full(len(units), estimate.period)
     for ends in (graph.sources, graph.sinks):
         np.minimum.at(slacks, ends, estimate.slacks)
-    movable = [k for k, unit in enumerate(units) if unit.kind is not Kind.BLOCK]
-    for k in sorted(movable, key=lambda k: (units[k].kind is Kind.LETTER, slacks[k])):
+    movable = [k for k, unit in enumerate(units) if unit.kind is not UnitKind.BLOCK]
+    for k in sorted(movable, key=lambda k: (units[k].kind is UnitKind.LETTER, slacks[k])):
         x, y = places[:, k]
-        if units[k].kind is not Kind.LETTER:
+        if units[k].kind is not UnitKind.LETTER:
             home = fabric.take_slices(units[k], x, y)
         else:
             home = fabric.settle(units[k], x, y, min(slacks[k] / 4, _DETOUR_TO_SHARE))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from meds_hw.boards.die import Die, Site
 from meds_hw.boards.placement.density import Density
 from meds_hw.boards.placement.graph import PER_STEP, Graph
-from meds_hw.boards.placement.units import Unit
+from meds_hw.boards.placement.units import PlacementUnit
 
 _FIRST_REPULSION, _GROWTH = 2e-3, 1.012
 """The repulsion grows by this factor in each step."""
@@ -99,7 +99,11 @@ def _descend(
 
 
 def spread(
-    units: list[Unit], graph: Graph, die: Die, sites: dict[int, Site], random: np.random.Generator
+    units: list[PlacementUnit],
+    graph: Graph,
+    die: Die,
+    sites: dict[int, Site],
+    random: np.random.Generator,
 ) -> NDArray:
     """The units' places, of shape (2, units). Those that have `sites` stay on them."""
     density = Density(units, die)

@@ -11,7 +11,7 @@ from meds_hw.boards.netlist import DSP, FLIP_FLOPS, LUTS, RAM, Bit, Cell, Netlis
 from meds_hw.boards.packed import CARRY, RAM_LUTS
 
 
-class Kind(Enum):
+class UnitKind(Enum):
     LETTER = auto()
     """A LUT, a flip-flop, or a LUT with a flip-flop that it feeds. Several share a slice."""
     CHAIN = auto()
@@ -23,8 +23,8 @@ class Kind(Enum):
 
 
 @dataclass(eq=False)
-class Unit:
-    kind: Kind
+class PlacementUnit:
+    kind: UnitKind
     rows: dict[Cell, int] = field(default_factory=dict)
     """Its cells, each with the row that it is on, counted up from the unit's place."""
     parts: dict[Cell, str] = field(default_factory=dict)
@@ -45,7 +45,7 @@ class Unit:
     @property
     def needs(self) -> tuple[int, int]:
         """How many of a slice's letters it takes on each row, for LUTs and for flip-flops."""
-        if self.kind in (Kind.CHAIN, Kind.MEMORY):
+        if self.kind in (UnitKind.CHAIN, UnitKind.MEMORY):
             return len(LETTERS), len(LETTERS)
         return self.lut is not None, self.flip_flop is not None
 
@@ -62,18 +62,18 @@ def control_set(flip_flop: Cell) -> tuple[Bit | bool, ...]:
     return *nets, flip_flop.type in ("FDRE", "FDSE")
 
 
-def units_of(packed: Netlist) -> list[Unit]:
+def units_of(packed: Netlist) -> list[PlacementUnit]:
     """Every cell is in one, apart from the pads and the source of the clock."""
-    units = [Unit(Kind.BLOCK, {cell: 0}) for cell in packed.of_type(DSP, RAM)]
+    units = [PlacementUnit(UnitKind.BLOCK, {cell: 0}) for cell in packed.of_type(DSP, RAM)]
     units += [*_memories(packed), *_chains(packed)]
     taken = {cell for unit in units for cell in unit.rows}
     for lut in packed.of_type(*LUTS):
         if lut not in taken:
             cells = [lut, *registers(packed, lut, "O6")[:1]]
-            units.append(Unit(Kind.LETTER, dict.fromkeys(cells, 0)))
+            units.append(PlacementUnit(UnitKind.LETTER, dict.fromkeys(cells, 0)))
             taken.update(cells)
     lone = (cell for cell in packed.of_type(*FLIP_FLOPS) if cell not in taken)
-    return units + [Unit(Kind.LETTER, {cell: 0}) for cell in lone]
+    return units + [PlacementUnit(UnitKind.LETTER, {cell: 0}) for cell in lone]
 
 
 def registers(packed: Netlist, cell: Cell, output: str) -> list[Cell]:
@@ -87,8 +87,8 @@ def _loads(packed: Netlist, cell: Cell, output: str) -> list[tuple[Cell, str]]:
     return [load for net in nets for load in packed.loads.get(net, ())]
 
 
-def _memories(packed: Netlist) -> list[Unit]:
-    memories: dict[str, Unit] = defaultdict(lambda: Unit(Kind.MEMORY))
+def _memories(packed: Netlist) -> list[PlacementUnit]:
+    memories: dict[str, PlacementUnit] = defaultdict(lambda: PlacementUnit(UnitKind.MEMORY))
     for lut in packed.of_type(*RAM_LUTS):
         if not (name := re.fullmatch(r"(.*)/DPR(\d)(?:_(\d))?", lut.name)):
             raise ValueError(f"nextpnr made {lut.name} of a LUT RAM, in a way that is unknown here")
@@ -102,11 +102,11 @@ def _memories(packed: Netlist) -> list[Unit]:
     return list(memories.values())
 
 
-def _chains(packed: Netlist) -> Iterator[Unit]:
+def _chains(packed: Netlist) -> Iterator[PlacementUnit]:
     for lowest in packed.of_type(CARRY):
         if packed.driver(lowest.inputs.get("CIN", [""])[0]):
             continue
-        unit, column = Unit(Kind.CHAIN), [lowest]
+        unit, column = PlacementUnit(UnitKind.CHAIN), [lowest]
         for row, carry in enumerate(column):
             column += [load for load, pin in _loads(packed, carry, "CO3") if pin == "CIN"]
             unit.add(carry, row, CARRY)

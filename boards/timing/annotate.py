@@ -5,7 +5,6 @@ of the carry chains and LUT RAMs, and `routes` the nets' fitted delays. Into a L
 router swapped, the SDF file has only the placer's estimate; nextpnr's report covers those paths.
 """
 
-import json
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -13,10 +12,10 @@ from typing import Any
 
 from meds_hw.boards.die import Die
 from meds_hw.boards.netlist import CLOCK_PINS, DSP, LUTS, RAM, Cell, Netlist
-from meds_hw.boards.packed import CARRY, RAM_LUTS, original_type
+from meds_hw.boards.packed import CARRY, RAM_LUTS, JsonModule, original_type
 from meds_hw.boards.timing import delays
 from meds_hw.boards.timing.delays import Check, Delay
-from meds_hw.boards.timing.paths import Pin, Timing
+from meds_hw.boards.timing.paths import CellPin, Timing
 from meds_hw.boards.timing.routes import Route, linear_fit
 
 _TIMED_TYPES = ("SLICE_", CARRY, "RAMB", "DSP48")
@@ -37,7 +36,7 @@ class Annotated:
         self.connections = self.unfollowed = 0
         """How many carry data, and how many of those have the linear fit for want of a route."""
 
-    def untimed_pins(self) -> list[Pin]:
+    def untimed_pins(self) -> list[CellPin]:
         """Where a path begins without a clock, or ends without a check. There should be none."""
         arcs = self.timing.arcs
         sources = {source for pins in arcs.values() for source in pins}
@@ -64,7 +63,9 @@ class Annotated:
         fitted = delays.FITTED_SETUPS[pin] if is_flip_flop else setup
         self.timing.checks[cell, pin] = Check(clock, setup, hold, fitted)
 
-    def add_net(self, source: Pin, sinks: dict[Pin, tuple[float, float]], route: Route) -> None:
+    def add_net(
+        self, source: CellPin, sinks: dict[CellPin, tuple[float, float]], route: Route
+    ) -> None:
         """The clock's net, like those of the pads and the constants, has no fitted delay."""
         for (cell, pin), (least, most) in sinks.items():
             fitted = 0
@@ -115,11 +116,10 @@ class Annotated:
         return self._type(cell) not in LUTS or bool(used)
 
 
-def annotate(sdf: Path, routed: Path, netlist: Netlist, die: Die) -> Annotated:
-    """`sdf` and the JSON file `routed` are what nextpnr made of `netlist`."""
-    (module,) = json.loads(routed.read_text(encoding="utf-8"))["modules"].values()
-    design, cell = Annotated(module["cells"]), ""
-    nets: dict[Pin, dict[Pin, tuple[float, float]]] = defaultdict(dict)
+def annotate(sdf: Path, routed: JsonModule, netlist: Netlist, die: Die) -> Annotated:
+    """`sdf` and `routed` are what nextpnr made of `netlist`."""
+    design, cell = Annotated(routed["cells"]), ""
+    nets: dict[CellPin, dict[CellPin, tuple[float, float]]] = defaultdict(dict)
     for match in _SDF.finditer(sdf.read_text(encoding="utf-8").replace("\\", "")):
         name, kind, a, b, *times = match.groups()
         if kind is None:
@@ -133,15 +133,15 @@ def annotate(sdf: Path, routed: Path, netlist: Netlist, die: Die) -> Annotated:
         else:
             design.add_check(cell, a, b, most, hold)
     routings = {
-        net["bits"][0]: net["attributes"].get("ROUTING", "") for net in module["netnames"].values()
+        net["bits"][0]: net["attributes"].get("ROUTING", "") for net in routed["netnames"].values()
     }
     for (cell, pin), sinks in nets.items():
-        (bit,) = module["cells"][cell]["connections"][pin]
+        (bit,) = routed["cells"][cell]["connections"][pin]
         design.add_net((cell, pin), sinks, Route(routings.get(bit, ""), die.switch_boxes))
     design.complete(netlist)
     return design
 
 
-def _pin(path: str) -> Pin:
+def _pin(path: str) -> CellPin:
     cell, _, pin = path.rpartition("/")
     return cell, pin

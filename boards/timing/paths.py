@@ -10,7 +10,7 @@ from typing import NamedTuple
 from meds_hw.boards.netlist import CLOCK_PINS
 from meds_hw.boards.timing.delays import Check, Delay
 
-Pin = tuple[str, str]
+CellPin = tuple[str, str]
 """A cell's name and one of its pins."""
 
 CLOCK_ALLOWANCE = 200
@@ -20,21 +20,21 @@ CLOCK_ALLOWANCE = 200
 class TimedPath(NamedTuple):
     time: float
     """For setup, the shortest clock period that it allows. For hold, its slack."""
-    arrivals: list[tuple[Pin, float]]
+    arrivals: list[tuple[CellPin, float]]
 
     def __str__(self) -> str:
         return f"from {'/'.join(self.arrivals[0][0])} to {'/'.join(self.end)}"
 
     @property
-    def end(self) -> Pin:
+    def end(self) -> CellPin:
         return self.arrivals[-1][0]
 
 
 @dataclass
 class Timing:
-    arcs: dict[Pin, dict[Pin, Delay]] = field(default_factory=lambda: defaultdict(dict))
+    arcs: dict[CellPin, dict[CellPin, Delay]] = field(default_factory=lambda: defaultdict(dict))
     """For each pin, the delay from each pin that leads to it."""
-    checks: dict[Pin, Check] = field(default_factory=dict)
+    checks: dict[CellPin, Check] = field(default_factory=dict)
 
     def setup_paths(self, *, fitted: bool) -> list[TimedPath]:
         """The longest path to each register's input, worst first."""
@@ -52,17 +52,17 @@ class Timing:
         return sorted(paths, key=lambda path: path.time)
 
     @cached_property
-    def _order(self) -> list[Pin]:
+    def _order(self) -> list[CellPin]:
         return list(TopologicalSorter(self.arcs).static_order())
 
     def _paths(
         self,
-        worst: Callable[[Iterable[tuple[float, Pin]]], tuple[float, Pin]],
+        worst: Callable[[Iterable[tuple[float, CellPin]]], tuple[float, CellPin]],
         corner: Callable[[Delay], float],
         margin: Callable[[Check], float],
     ) -> list[TimedPath]:
-        arrival: dict[Pin, float] = {}
-        previous: dict[Pin, Pin] = {}
+        arrival: dict[CellPin, float] = {}
+        previous: dict[CellPin, CellPin] = {}
         for pin in self._order:
             sources = self.arcs.get(pin, {})
             if pin[1] in CLOCK_PINS and sources:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from meds_hw.boards.die import Die
 from meds_hw.boards.netlist import Netlist
+from meds_hw.boards.packed import JsonModule
 from meds_hw.boards.timing.annotate import annotate
 from meds_hw.boards.timing.paths import TimedPath
 
@@ -29,12 +30,14 @@ class SignOff(NamedTuple):
         return min(self.nextpnr_mhz, self.fitted_mhz)
 
 
-def sign_off(netlist: Netlist, die: Die, clock_hz: int, directory: Path) -> SignOff:
-    """Time what nextpnr made of `netlist` in `directory`, and list the worst paths in `REPORT`."""
+def sign_off(
+    netlist: Netlist, routed: JsonModule, die: Die, clock_hz: int, directory: Path
+) -> SignOff:
+    """Time `routed`, which nextpnr made of `netlist` in `directory`, and write `REPORT` there."""
     clocks = json.loads((directory / "report.json").read_text(encoding="utf-8"))["fmax"].values()
     if [round(clock["constraint"] * 1e6 / clock_hz, 2) for clock in clocks] != [1]:
         raise RuntimeError(f"nextpnr did not time one clock of {clock_hz / 1e6:g} MHz")
-    design = annotate(directory / "top.sdf", directory / "routed.json", netlist, die)
+    design = annotate(directory / "top.sdf", routed, netlist, die)
     if untimed := design.untimed_pins():
         raise RuntimeError(
             f"there are no delays for {len(untimed):,} pins, such as {'/'.join(untimed[0])},"

@@ -32,17 +32,17 @@ this package. The first run takes minutes; the result is cached.""",
 
 
 def run(args: Namespace) -> int:
-    from meds_hw.boards.area import Area, area_by_block
+    from meds_hw.boards.area import Resources, area_by_block
     from meds_hw.boards.synthesis import synthesise_core
 
     netlist = synthesise_core(PRESETS[args.core])
-    total, blocks = Area.of(netlist.cells), area_by_block(netlist, args.depth)
+    total, blocks = Resources.of(netlist.cells), area_by_block(netlist, args.depth)
     target = AREA_TARGETS[args.core]._asdict()
     rows = {name: area._asdict() for name, area in blocks.items()}
     facts = {"core": args.core, **total._asdict(), "target": target, "blocks": rows}
     lines = [
-        [name, *(f"{row[key]:,g}" if key in row else "" for key in Area._fields)]
+        [name, *(f"{row[key]:,g}" if key in row else "" for key in Resources._fields)]
         for name, row in (rows | {"total": total._asdict(), "target": target}).items()
     ]
-    emit(args, table(["block", *Area._fields], lines), facts)
+    emit(args, table(["block", *Resources._fields], lines), facts)
     return 0

@@ -6,7 +6,7 @@ import pytest
 from amaranth import ClockDomain, Module
 from amaranth.sim import Simulator
 
-from meds_hw.boards.area import Area
+from meds_hw.boards.area import Resources
 from meds_hw.boards.board import BOARDS, default_clock_hz
 from meds_hw.boards.clocking import RESET_CYCLES, PowerOnReset, choose_dividers
 from meds_hw.boards.flow import synthesise_board
@@ -66,7 +66,7 @@ def test_pins_suit_the_package(board, openxc7):
 @each_board
 def test_the_design_fits_and_keeps_the_rules(board):
     netlist = synthesise_board(Target(board, PRESETS[board.core], 100_000_000, DEFAULT_BAUD))
-    assert Area.of(netlist.cells).exceeds(Area(*board.device.capacity)) == []
+    assert Resources.of(netlist.cells).exceeds(Resources(*board.device.capacity)) == []
     assert violations(netlist) == []
 
 

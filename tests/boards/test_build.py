@@ -33,7 +33,7 @@ def run(tmp_path, monkeypatch, capsys):
 def small(monkeypatch):
     """A netlist of five cells for any design, whose timing is what the stand-in nextpnr says."""
 
-    def sign_off(netlist, die, clock_hz, directory):
+    def sign_off(netlist, routed, die, clock_hz, directory):
         if json.loads((directory / "report.json").read_text())["behaviour"] == "slow":
             raise TimingFailure("setup timing fails")
         return SignOff(150.0, 104.2, 0.1)

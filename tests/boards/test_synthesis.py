@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from meds_hw.boards.area import Area, area_by_block
+from meds_hw.boards.area import Resources, area_by_block
 from meds_hw.boards.netlist import DSP, Netlist
 from meds_hw.boards.rework import with_local_copies
 from meds_hw.boards.rules import violations
@@ -47,7 +47,7 @@ def test_area_is_counted_by_block(netlist):
     )
     assert blocks["product"].dsp == 1
     assert blocks["small"].lut >= 4
-    assert tuple(map(sum, zip(*blocks.values(), strict=True))) == Area.of(netlist.cells)
+    assert tuple(map(sum, zip(*blocks.values(), strict=True))) == Resources.of(netlist.cells)
     assert violations(netlist) == []
 
 
@@ -79,7 +79,7 @@ def test_inlining_joins_ports_constants_and_wires_that_pass_through():
 @pytest.mark.slow
 @pytest.mark.parametrize("core", PRESETS)
 def test_a_preset_meets_its_area_targets(core):
-    area = Area.of(synthesise_core(PRESETS[core]).cells)
+    area = Resources.of(synthesise_core(PRESETS[core]).cells)
     assert area.exceeds(area._replace(**AREA_TARGETS[core]._asdict())) == []
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from meds_hw.boards.die import Die
+from meds_hw.boards.packed import read_module
 from meds_hw.boards.timing.annotate import annotate
 from meds_hw.boards.timing.signoff import TimingFailure, sign_off
 from tests.boards.cells import dsp, netlist
@@ -90,8 +91,16 @@ def design(**modes):
     return netlist(dsp("d", [], [], **modes))
 
 
+def routed(directory):
+    return read_module((directory / "routed.json").read_text())
+
+
+def signed_off(directory):
+    return sign_off(design(), routed(directory), DIE, 100_000_000, directory)
+
+
 def periods(directory, *, fitted, **modes):
-    read = annotate(directory / "top.sdf", directory / "routed.json", design(**modes), DIE)
+    read = annotate(directory / "top.sdf", routed(directory), design(**modes), DIE)
     return {"/".join(path.end): path.time for path in read.timing.setup_paths(fitted=fitted)}
 
 
@@ -126,7 +135,7 @@ def test_the_paths_that_nextpnr_lacks_at_lut_rams_and_carries_are_timed(write):
 def test_the_fit_fails_a_design_that_nextpnr_passes(write):
     directory = write([("a$1/Q", "b/SR", 5000)], route_to_reset(36))
     with pytest.raises(TimingFailure, match=r"runs at 97\.3 MHz, not 100.*--clock-mhz 90"):
-        sign_off(design(), DIE, 100_000_000, directory)
+        signed_off(directory)
     report = Path(directory, "timing.txt").read_text()
     assert "Period by the fitted delays: 10.276 ns" in report and "9.524  b/SR" in report
     assert report.startswith("0 of 1 connections have the linear fit")
@@ -139,14 +148,14 @@ def test_the_fit_fails_a_design_that_nextpnr_passes(write):
 def test_the_strictest_figure_counts(write, delay, achieved, mhz):
     """That of the fit, that of nextpnr's delays, and that of nextpnr's report."""
     directory = write([("a$1/Q", "b/SR", delay)], route_to_reset(20), achieved)
-    result = sign_off(design(), DIE, 100_000_000, directory)
+    result = signed_off(directory)
     assert result.mhz == pytest.approx(mhz)
     assert result.fitted_mhz == pytest.approx(1e6 / (362 + 234 + 20 * 248 + 552 + 200))
 
 
 def test_skew_can_break_hold(write):
     with pytest.raises(TimingFailure, match=r"hold timing fails by 0\.050 ns from a\$1/CK to b/CE"):
-        sign_off(design(), DIE, 100_000_000, write([("a$1/Q", "b/CE", 150)]))
+        signed_off(write([("a$1/Q", "b/CE", 150)]))
 
 
 @pytest.mark.parametrize(
@@ -154,9 +163,9 @@ def test_skew_can_break_hold(write):
 )
 def test_a_pin_without_delays_stops_the_sign_off(write, net, pin):
     with pytest.raises(RuntimeError, match=f"no delays for 1 pins, such as {pin}"):
-        sign_off(design(), DIE, 100_000_000, write([*THROUGH_DSP, net]))
+        signed_off(write([*THROUGH_DSP, net]))
 
 
 def test_another_clock_than_was_asked_for_stops_the_sign_off(write):
     with pytest.raises(RuntimeError, match="did not time one clock of 100 MHz"):
-        sign_off(design(), DIE, 100_000_000, write(THROUGH_DSP, constraint=12))
+        signed_off(write(THROUGH_DSP, constraint=12))

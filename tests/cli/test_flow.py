@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from meds_hw.boards.area import Area
+from meds_hw.boards.area import Resources
 from meds_hw.boards.explore import sweep
 from meds_hw.boards.explore.blocks import BLOCKS, compare_block
 from meds_hw.cli import main
@@ -28,14 +28,14 @@ def test_synth_reports_blocks_that_add_up(run):
     status, out, _ = run("synth --core compact --json")
     facts = json.loads(out)
     assert status == 0 and len(facts["blocks"]) > 10
-    for name in Area._fields:
+    for name in Resources._fields:
         assert sum(block[name] for block in facts["blocks"].values()) == facts[name] > 0
 
 
 @pytest.fixture
 def quick_measurements(monkeypatch):
     def area(core):
-        return Area(1000 * len(core.sets) + 100 * len(core.features), 1, core.parallelism, 0.5)
+        return Resources(1000 * len(core.sets) + 100 * len(core.features), 1, core.parallelism, 0.5)
 
     def cycles(core, params, seeds):
         return {"keygen": seeds, "sign": 600_000 // core.parallelism, "verify": 3}
