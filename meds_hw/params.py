@@ -29,11 +29,11 @@ def set_named(
     names = {alias: params for each in schemes for alias, params in each.aliases.items()}
     names |= {params.name: params for params in choices}
 
-    wanted = _bare(name)
-    whole = {_bare(text): params for text, params in names.items()}
+    wanted = bare_name(name)
+    whole = {bare_name(text): params for text, params in names.items()}
     if name in names or wanted in whole:
         return names.get(name) or whole[wanted]
-    found = {params for text, params in whole.items() if text == _bare(params.scheme.name + name)}
+    found = {params for text, params in whole.items() if text == bare_name(params.scheme.name + name)}
     if len(found) == 1:
         return found.pop()
     listed = ", ".join(params.name for params in choices if params in found or not found)
@@ -41,7 +41,8 @@ def set_named(
     raise ValueError(f"{problem} called {name!r}; choose from {listed}")
 
 
-def _bare(name: str) -> str:
+def bare_name(name: str) -> str:
+    """What is left of a name to compare."""
     return re.sub(r"[-_\s]", "", name.lower())
 
 

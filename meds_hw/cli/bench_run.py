@@ -7,10 +7,12 @@ from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
-from meds_hw.cli.connect import core_name, expected_cycles
+from meds_hw.cli.connect import expected_cycles
+from meds_hw.cli.core import chosen_core, core_name
 from meds_hw.cli.pool import Job, Pool
 from meds_hw.cli.report import cell, cycles_note, emit, table
 from meds_hw.host import Device, bench
+from meds_hw.protocol import Feature
 from meds_hw.schemes.meds import figures
 from meds_hw.schemes.meds.sets import ParameterSet
 from meds_hw.sim import Simulator
@@ -58,7 +60,10 @@ def _measure(trial: bench.Trial, params: ParameterSet, seed: int, device: Device
 
 def _jobs(args: Namespace, sets: tuple[ParameterSet, ...]) -> list[Job[list[_Sample]]]:
     def job(trial: bench.Trial, params: ParameterSet, seed: int, runs: int) -> Job[list[_Sample]]:
-        return Job(partial(_measure, trial, params, seed), runs * expected_cycles(args, params))
+        return Job(
+            partial(_measure, trial, params, seed),
+            runs * expected_cycles(args, params, Feature.SIGN),
+        )
 
     jobs = []
     for params in sets:
@@ -81,7 +86,9 @@ def _rows(args: Namespace, samples: list[_Sample]) -> list[_Row]:
         cycles, measured = means[params, operation], group[0].params
         target = floor = published = busy = None
         if args.port is None:
-            target = figures.target(core_name(args), measured, operation, means[measured, "sign"])
+            target = figures.target(
+                core_name(chosen_core(args)), measured, operation, means[measured, "sign"]
+            )
             whole = figures.floor_cycles(measured)
             floor = {"sign": whole, "verify": whole, "message": figures.BLOCK_CYCLES}.get(operation)
             published = figures.PUBLISHED_CYCLES.get(operation, {}).get(measured)

@@ -8,10 +8,12 @@ from itertools import chain, islice
 
 from meds_hw.cli.claims import STANDARD
 from meds_hw.cli.connect import expected_cycles, require_set
+from meds_hw.cli.core import chosen_set
 from meds_hw.cli.files import Files, Input
 from meds_hw.cli.pool import Job, Pool
 from meds_hw.cli.report import cell, cycles_note, emit, table
 from meds_hw.host import kat
+from meds_hw.protocol import Feature
 from meds_hw.schemes.meds.figures import PUBLISHED_CYCLES
 from meds_hw.schemes.meds.sets import ParameterSet
 
@@ -85,13 +87,13 @@ def _records(count: int) -> str:
 
 
 def _cycles(args: Namespace, record: kat.Record) -> int:
-    return 2 * expected_cycles(args, record.params, len(record.message))
+    return 2 * expected_cycles(args, record.params, Feature.SIGN, len(record.message))
 
 
 def _read(args: Namespace, source: Input) -> Iterator[kat.Record]:
     found = 0
     try:
-        for record in islice(kat.decode_records(source, args.set), args.count):
+        for record in islice(kat.decode_records(source, chosen_set(args)), args.count):
             require_set(args, record.params)
             found += 1
             yield record

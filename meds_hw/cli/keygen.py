@@ -4,8 +4,10 @@ from argparse import Namespace
 
 from meds_hw.cli import options
 from meds_hw.cli.connect import require_port, working_on
+from meds_hw.cli.core import chosen_set
 from meds_hw.cli.files import Files
 from meds_hw.cli.report import emit_result
+from meds_hw.protocol import Feature
 
 EPILOG = """\
 example:
@@ -21,7 +23,7 @@ def add_parser(subparsers: options.Subparsers) -> None:
         "is overwritten without --force. `-` is standard output.",
         epilog=EPILOG,
     )
-    parser.add_argument("--set", type=options.parameter_set, required=True, help=options.SET_NAMES)
+    parser.add_argument("--set", required=True, help=options.SET_NAMES)
     parser.add_argument("--public-key", metavar="FILE", required=True, help="where to write it")
     secret = parser.add_mutually_exclusive_group(required=True)
     secret.add_argument("--secret-key", metavar="FILE", help="where to write it")
@@ -37,6 +39,8 @@ def add_parser(subparsers: options.Subparsers) -> None:
 
 
 def run(args: Namespace) -> int:
+    params = chosen_set(args)
+    assert params is not None
     if args.sealed:
         require_port(args, "--sealed")
         if args.insecure_seed:
@@ -47,12 +51,12 @@ def run(args: Namespace) -> int:
         if not args.sealed:
             path = args.secret_key
             secret = files.create(path, "secret key", force=args.force, new=True, secret=True)
-        with working_on(args, args.set) as device:
+        with working_on(args, params, Feature.KEYGEN) as device:
             if secret:
-                keys = device.keygen(args.set, insecure_seed=args.insecure_seed)
+                keys = device.keygen(params, insecure_seed=args.insecure_seed)
                 secret.write(keys.secret_key)
             else:
-                keys = device.keygen_sealed(args.set)
+                keys = device.keygen_sealed(params)
         public.write(keys.public_key)
         files.commit()
 

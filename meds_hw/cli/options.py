@@ -4,7 +4,7 @@ import argparse
 import re
 from typing import TYPE_CHECKING, TypeAlias
 
-from meds_hw.config import PRESETS
+from meds_hw.cli.core import SetOption, add_core
 from meds_hw.params import set_named
 from meds_hw.protocol import PacketField
 from meds_hw.schemes.meds.sets import SEED_BYTES, STANDARD_SETS, ParameterSet
@@ -55,12 +55,9 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 def add_device(parser: argparse.ArgumentParser) -> None:
     """The options that `connect.open_device` reads, and `--json`."""
     add_json(parser)
-    group = parser.add_argument_group("where to run")
-    where = group.add_mutually_exclusive_group()
-    where.add_argument(
-        "--core", choices=PRESETS, help=f"simulate this core (default: {DEFAULT_CORE})"
-    )
-    where.add_argument("--port", help="use the board on this serial port, such as /dev/ttyUSB1")
+    add_core(parser, SetOption.RUNS)
+    group = parser.add_argument_group("a board instead of a simulation")
+    group.add_argument("--port", help="use the board on this serial port, such as /dev/ttyUSB1")
     group.add_argument("--baud", type=positive, help="the board's baud rate, if built for another")
     add = parser.add_argument_group("waveforms of a simulation").add_argument
     add("--vcd", metavar="FILE", help="write them here; they show every key and seed")
@@ -70,9 +67,7 @@ def add_device(parser: argparse.ArgumentParser) -> None:
 
 def add_pool(parser: argparse.ArgumentParser) -> None:
     """The options that `pool.Pool` reads."""
-    parser.add_argument(
-        "--set", type=parameter_set, help="only this parameter set (default: all that the core has)"
-    )
+    parser.add_argument("--set", help="only this parameter set (default: all that the core has)")
     parser.add_argument(
         "--jobs", type=positive, metavar="N", help="simulators at once (default: one per processor)"
     )
@@ -99,7 +94,6 @@ def add_key(parser: argparse.ArgumentParser, kind: PacketField) -> None:
     )
     group.add_argument(
         "--resident",
-        type=parameter_set,
         metavar="SET",
         help="use the key that `meds-hw load` left on the board, which is of this set",
     )

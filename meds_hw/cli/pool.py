@@ -1,4 +1,10 @@
-"""Independent jobs on one simulated core per processor, or in turn on one board."""
+"""Independent jobs on one simulated core per processor, or in turn on one board.
+
+for options in core.each_scheme(args):  # Once, unless `--scheme all`.
+    with Pool(options) as pool:
+        jobs = [Job(work, connect.expected_cycles(options, params, operation)), ...]
+        results = pool.run(jobs, sum(job.cycles for job in jobs))
+"""
 
 import os
 from argparse import Namespace
@@ -9,13 +15,14 @@ from contextlib import ExitStack
 from itertools import chain, islice
 from queue import SimpleQueue
 from threading import Lock
-from typing import Generic, NamedTuple, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
-from meds_hw.cli.connect import core_name, open_device, require_set
+from meds_hw.cli.connect import open_device, require_set
+from meds_hw.cli.core import chosen_core, chosen_set, stated_scheme
 from meds_hw.cli.report import cycle_bar
-from meds_hw.config import PRESETS
+from meds_hw.config import CoreConfig
 from meds_hw.host import Device
-from meds_hw.schemes.meds.sets import ParameterSet
+from meds_hw.schemes.description import SchemeSet
 
 T = TypeVar("T")
 _JOBS_AHEAD = 4
@@ -46,19 +53,27 @@ class Pool:
         self._stack.close()
 
     @property
+    def config(self) -> CoreConfig[Any] | None:
+        """The simulated core, or None for a board."""
+        return chosen_core(self._args) if self._args.port is None else None
+
+    @property
     def first(self) -> Device:
         return self._devices[0] if self._devices else self._open()
 
-    def sets(self) -> tuple[ParameterSet, ...]:
+    def sets(self) -> tuple[SchemeSet, ...]:
         """The one that `--set` names, else all that the core has."""
-        if self._args.set:
-            require_set(self._args, self._args.set)
-            return (self._args.set,)
-        if self._args.port is None:
-            return PRESETS[core_name(self._args)].sets
-        if sets := self.first.info().sets:
-            return sets
-        raise ValueError("the board has only custom parameter sets, which need the Python API")
+        if params := chosen_set(self._args):
+            require_set(self._args, params)
+            return (params,)
+        if config := self.config:
+            return config.sets
+        scheme = stated_scheme(self._args)
+        if not (sets := self.first.info().sets):
+            raise ValueError("the board has only custom sets; give its core file with --core")
+        if scheme and scheme is not sets[0].scheme:
+            raise ValueError(f"the board has a {sets[0].scheme.title} core, not {scheme.title}")
+        return sets
 
     def run(self, jobs: Iterable[Job[T]], total_cycles: int | None) -> Iterator[T]:
         """The results in order. Only a few jobs are taken ahead, so there can be any number."""

@@ -6,8 +6,8 @@ from argparse import Namespace
 from contextlib import suppress
 
 from meds_hw.cli import options
+from meds_hw.cli.core import add_core, chosen_core, core_name
 from meds_hw.cli.report import emit
-from meds_hw.config import PRESETS
 
 DESCRIPTION = """\
 Run a board's whole design, UART pins and all, in the simulator, and print the
@@ -27,31 +27,28 @@ def add_parser(subparsers: options.Subparsers) -> None:
         description=DESCRIPTION,
         epilog=EPILOG,
     )
-    parser.add_argument(
-        "--core",
-        choices=PRESETS,
-        default=options.DEFAULT_CORE,
-        help="the board's core (default: %(default)s)",
-    )
+    add_core(parser)
     options.add_json(parser)
 
 
 def run(args: Namespace) -> int:
     if os.name != "posix":
         raise RuntimeError("this needs pseudo-terminals, so on Windows run it under WSL")
+    config = chosen_core(args)
+    name = core_name(config)
     from meds_hw.sim.board import SimulatedBoard
     from meds_hw.sim.terminal import Terminal
 
     with (
-        SimulatedBoard(PRESETS[args.core]) as board,
+        SimulatedBoard(config) as board,
         Terminal(board) as terminal,
         suppress(KeyboardInterrupt),
     ):
         print(
-            f"Simulating a board with the {args.core} core until Ctrl-C. Its --port is:",
+            f"Simulating a board with the {name} core until Ctrl-C. Its --port is:",
             file=sys.stderr,
         )
-        emit(args, terminal.path, {"port": terminal.path, "core": args.core})
+        emit(args, terminal.path, {"port": terminal.path, "core": name})
         sys.stdout.flush()
         terminal.serve()
     return 0

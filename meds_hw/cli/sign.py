@@ -9,7 +9,7 @@ from meds_hw.cli.files import Files, Input
 from meds_hw.cli.report import emit_result
 from meds_hw.host import Device
 from meds_hw.host.results import Signed
-from meds_hw.protocol import PacketField
+from meds_hw.protocol import Feature, PacketField
 from meds_hw.schemes.meds.sets import ParameterSet
 
 EPILOG = """\
@@ -76,7 +76,7 @@ def run(args: Namespace) -> int:
         if args.attached:
             output.write(bytes(params.signature_bytes))
             message.copy = output
-        with working_on(args, params, message.size) as device:
+        with working_on(args, params, Feature.SIGN, message.size) as device:
             signed = _sign(args, device, params, key, message)
         output.write(signed.signature, at=0)
         files.commit()

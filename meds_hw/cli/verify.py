@@ -8,7 +8,7 @@ from meds_hw.cli.files import SMALL_FILE_BYTES, Files, Input
 from meds_hw.cli.report import emit, emit_result
 from meds_hw.host.keys import HEX_ADVICE, is_hex_text
 from meds_hw.params import known_sets
-from meds_hw.protocol import PacketField
+from meds_hw.protocol import Feature, PacketField
 from meds_hw.schemes.meds.sets import ParameterSet
 
 EPILOG = """\
@@ -66,7 +66,7 @@ def judge(
         emit(args, f"INVALID signature: {defect}", facts)
         return 1
 
-    with working_on(args, params, message.size) as device:
+    with working_on(args, params, Feature.VERIFY, message.size) as device:
         if public_key is None:
             verdict = device.verify_resident(params, message, signature)
         else:
