@@ -39,10 +39,13 @@ class MatrixSlots:
 class MatrixStore(wiring.Component):
     """Reads matrices out to one of several `sinks`, a pair per clock.
 
-    A `job` names a span of pairs and, by its index, the sink; `job.ready` is high once the job
-    before is delivered. Each of `tasks` is a sink that can also be served from a stream of that
+    A `job` names a span of pairs and, by its index, the sink; `job.ready` is high only once all
+    before it is delivered. Each of `tasks` is a sink that can also be served from a stream of that
     name, which the round scheduler drives. Such a task waits until its sink is ready, so that it
-    holds up no other, and is taken when it is delivered. Jobs and tasks are not used together.
+    holds up no other, and is taken when it is delivered.
+
+    Jobs and tasks may be mixed at will. But a task takes `job.ready` away, so a `Program`, which
+    needs that to stay, may give jobs only while no task is on offer.
 
     The secret key's slots live as long as the key.
     """
@@ -101,7 +104,7 @@ class MatrixStore(wiring.Component):
         due, tasked = Signal(len(tasks)), Signal()
         with m.FSM() as fsm:
             with m.State("idle"):
-                m.d.comb += self.job.ready.eq(1)
+                m.d.comb += self.job.ready.eq(~due.any())
                 m.d.sync += [job.eq(self.job.payload), tasked.eq(due.any())]
                 for bit, (sink, task) in reversed(list(zip(due, tasks, strict=True))):
                     with m.If(bit):
