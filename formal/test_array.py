@@ -14,13 +14,13 @@ from formal.streams import check_streams, fires
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.field.reduce import Reducer
 from meds_hw.gateware.linalg.product.array import ProductArray
-from meds_hw.gateware.linalg.product.geometry import Geometry, Side
+from meds_hw.gateware.linalg.product.geometry import ProductGeometry, Side
 from meds_hw.gateware.linalg.product.lane import Lane
 from meds_hw.gateware.linalg.product.winograd import Accumulator
 from meds_hw.schemes.meds.sets import max_n
 
-FULL = Geometry(FIELD, max_n(CONFIG), CONFIG.parallelism, Side.LEFT)
-SMALL = Geometry(Field((3,)), 4, 4, Side.RIGHT)
+FULL = ProductGeometry(FIELD, max_n(CONFIG), CONFIG.parallelism, Side.LEFT)
+SMALL = ProductGeometry(Field((3,)), 4, 4, Side.RIGHT)
 FETCH_LATENCY, TAG_BITS = 3, 16
 
 

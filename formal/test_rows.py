@@ -11,7 +11,7 @@ from formal.memories import queued
 from formal.planted import planted
 from formal.runner import prove, refute, split_induction
 from formal.streams import check_streams, fires
-from meds_hw.gateware.linalg.product.geometry import Geometry, Side
+from meds_hw.gateware.linalg.product.geometry import ProductGeometry, Side
 from meds_hw.gateware.linalg.product.rows import RowBuffer
 from meds_hw.gateware.linalg.product.stage import RightProduct
 from meds_hw.schemes.meds.sets import max_n
@@ -28,7 +28,7 @@ class Rows:
 
     def __init__(self, parallelism, n):
         self.b = b = Bench()
-        geometry = Geometry(FIELD, max_n(CONFIG), parallelism, Side.RIGHT)
+        geometry = ProductGeometry(FIELD, max_n(CONFIG), parallelism, Side.RIGHT)
         self.block = RightProduct(geometry, TAG).rows
         self.dut = b.add(self.block)
         b.m.d.comb += [self.block.scrub.active.eq(0), self.block.n.eq(n)]

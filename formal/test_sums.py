@@ -7,8 +7,8 @@ from formal.planted import planted
 from formal.runner import induction, prove, refute
 from meds_hw.config import PRESETS
 from meds_hw.gateware.field.field import Field
-from meds_hw.gateware.linalg.product.geometry import Geometry, Side
-from meds_hw.gateware.linalg.product.lane import Unit
+from meds_hw.gateware.linalg.product.geometry import ProductGeometry, Side
+from meds_hw.gateware.linalg.product.lane import WinogradTerm
 from meds_hw.gateware.linalg.product.winograd import Accumulator
 from meds_hw.schemes.meds.sets import max_n, primes
 
@@ -19,8 +19,8 @@ def overflow_bench():
     So what remains of a chain's sum after Winograd's corrections is the dot product itself.
     """
     config = PRESETS["fast"]
-    geometry = Geometry(Field(primes(config)), max_n(config), config.parallelism, Side.LEFT)
-    b, unit, accumulator = Bench(), Unit(geometry, chained=True), Accumulator(geometry)
+    geometry = ProductGeometry(Field(primes(config)), max_n(config), config.parallelism, Side.LEFT)
+    b, unit, accumulator = Bench(), WinogradTerm(geometry, chained=True), Accumulator(geometry)
     b.add(unit, name="unit")
     b.add(accumulator, name="accumulator")
     m, q = b.m, max(primes(config))
@@ -54,5 +54,5 @@ def test_no_sum_overflows():
 
 
 def test_sums_that_are_a_bit_too_narrow_fail():
-    with planted(Geometry, "primes)).bit_length()", "primes)).bit_length() - 1"):
+    with planted(ProductGeometry, "primes)).bit_length()", "primes)).bit_length() - 1"):
         refute(overflow_bench(), "overflow")

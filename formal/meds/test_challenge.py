@@ -8,7 +8,7 @@ from formal.memories import watch
 from formal.planted import planted
 from formal.runner import bit_induction, prove, refute
 from formal.streams import check_streams, fires
-from meds_hw.gateware.meds.challenge import Challenge, Step
+from meds_hw.gateware.meds.challenge import Challenge, ParseState
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.schemes.meds.sets import STANDARD_SETS, ParameterSet
 
@@ -37,7 +37,7 @@ def challenge_bench():
     places = write.en & (write.addr >= first_leaf)
     placed = b.count(places, 127)
     state = dut["state"]
-    with b.m.If(places | (state == Step.VALUE)):
+    with b.m.If(places | (state == ParseState.VALUE)):
         b.check(
             "the position is below t", write.addr < params(lambda p: (1 << p.tree_height) + p.t)
         )
@@ -65,23 +65,28 @@ def challenge_bench():
         )
     b.check("a word goes with its last byte", block.i.ready == dut["take"] & (index == 7))
 
-    on_its_way = (state == Step.MARK) & at_or_above(node, write.addr)
+    on_its_way = (state == ParseState.MARK) & at_or_above(node, write.addr)
     b.check("invariant: start", started | idle & (placed == 0) & (index == 0) & ~challenged_below)
     b.check("invariant: settled", params.settled | ~started)
     b.check(
-        "invariant: look-up", dut["looked_up"] == (b.count(1, 4, clear=state != Step.LOOK_UP) == 3)
+        "invariant: look-up",
+        dut["looked_up"] == (b.count(1, 4, clear=state != ParseState.LOOK_UP) == 3),
     )
     b.check("invariant: mark", (challenged_below | on_its_way) == ((held != 0) | on_its_way))
     b.check("invariant: climb", ~on_its_way | places | challenged_below)
     with b.m.If(~idle):
         b.check("invariant: count", (dut["placed"] == placed + places) & (dut["index"] == index))
-        b.check("invariant: weight", dut["placed"] + (state != Step.MARK) <= params(lambda p: p.w))
-        b.check("invariant: state", state.as_value() <= Step.MARK)
+        b.check(
+            "invariant: weight", dut["placed"] + (state != ParseState.MARK) <= params(lambda p: p.w)
+        )
+        b.check("invariant: state", state.as_value() <= ParseState.MARK)
         b.check(
             "invariant: leaf",
-            (state == Step.LOW_BYTE) | (state == Step.MARK) | (write.addr >= first_leaf),
+            (state == ParseState.LOW_BYTE)
+            | (state == ParseState.MARK)
+            | (write.addr >= first_leaf),
         )
-        b.check("invariant: node", (state != Step.MARK) | (write.addr != 0))
+        b.check("invariant: node", (state != ParseState.MARK) | (write.addr != 0))
     return b
 
 

@@ -12,11 +12,11 @@ from formal.runner import prove, refute, split_induction
 from formal.sequences import check_sequence
 from formal.streams import check_streams, fires, stream_rules
 from meds_hw.gateware.linalg.product.array import ProductArray
-from meds_hw.gateware.linalg.product.geometry import Geometry, Side
+from meds_hw.gateware.linalg.product.geometry import ProductGeometry, Side
 from meds_hw.gateware.linalg.product.pairs import as_pairs
 from meds_hw.gateware.linalg.product.rows import RowBuffer, beat_layout
 from meds_hw.gateware.linalg.product.stage import RightProduct, RingLoader, Rows
-from meds_hw.gateware.meds.transform.jobs import ROUTE, Kind
+from meds_hw.gateware.meds.transform.jobs import ROUTE, CodePart
 from meds_hw.gateware.meds.transform.passes import PassA, PassT
 from meds_hw.gateware.meds.transform.tensor import TensorBuffer
 from meds_hw.gateware.storage.ram import Ram
@@ -82,14 +82,14 @@ def check_pass_a(b, name, geometry, n):
     block = PassA(TensorBuffer(geometry), geometry)
     dut, offer, filled = add(b, name, block, n), block.array.strip, block.filled
     b.assume("n settles first", b.past(1) | ~filled.valid)
-    b.assume("the kind exists", filled.payload.as_value() < len(Kind))
+    b.assume("the kind exists", filled.payload.as_value() < len(CodePart))
     b.assume("the slot stays", (block.slot == b.past(block.slot)) | b.past(fires(filled)))
     keeps_room(b, block.ring.room, block.ring.commit)
     check_streams(b, block, prefix=f"{name} ", unused=["matrix"])
     stream_rules(b, f"{name} strip", offer)
 
     started, tag = fires(offer), offer.payload.tag
-    public, first_two = filled.payload == Kind.PUBLIC, filled.payload == Kind.FIRST_TWO
+    public, first_two = filled.payload == CodePart.PUBLIC, filled.payload == CodePart.FIRST_TWO
     slices, column, last = places(b, started, n, Mux(first_two, 1, n - 1 - public))
     final = slices == Mux(first_two, 1, n - 1 - public)
     rows = Mux(first_two, Rows.ALL, Mux(public & (slices == 0), Rows.LAST, Rows.BUT_FIRST))
@@ -171,7 +171,7 @@ def passes_bench(checks=CHECKS, parallelisms=(2, 4)):
     b.hint(n == 4)
     for check, side in checks:
         for parallelism in parallelisms:
-            geometry = Geometry(FIELD, max_n(CONFIG), parallelism, side)
+            geometry = ProductGeometry(FIELD, max_n(CONFIG), parallelism, side)
             check(b, f"{check.__name__.removeprefix('check_')}{parallelism}", geometry, n)
     return b
 
@@ -187,7 +187,7 @@ def test_a_public_key_that_starts_at_slice_0_fails():
 
 def test_pairs():
     """A beat gives its first pair, then its second if it has one, and is taken with the last."""
-    b, layout = Bench(), beat_layout(Geometry(FIELD, max_n(CONFIG), 4, Side.RIGHT), ROUTE)
+    b, layout = Bench(), beat_layout(ProductGeometry(FIELD, max_n(CONFIG), 4, Side.RIGHT), ROUTE)
     beats, pairs = (stream.Signature(shape).create() for shape in (layout, FIELD.pair))
     beat = beats.payload
     b.m.d.comb += [

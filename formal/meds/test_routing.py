@@ -9,7 +9,7 @@ from meds_hw.gateware.codec.sampler import Sampler
 from meds_hw.gateware.keccak.sponge import Sponge
 from meds_hw.gateware.linalg.diagonal import Diagonal
 from meds_hw.gateware.meds.outlet import Outlet
-from meds_hw.gateware.meds.xof import Output, Xof
+from meds_hw.gateware.meds.xof import Xof, XofOutput
 from meds_hw.schemes.meds.sets import max_n
 
 
@@ -22,7 +22,11 @@ def check_xof(b):
     for part in (sponge, sampler):
         check_streams(b, part, prefix="xof part ", unless=restarting, hollow=True)
     output = b.latest(xof.start.payload, xof.start.valid)
-    readers = {Output.WORDS: xof.words, Output.ELEMENTS: sampler.i, Output.CHALLENGE: xof.challenge}
+    readers = {
+        XofOutput.WORDS: xof.words,
+        XofOutput.ELEMENTS: sampler.i,
+        XofOutput.CHALLENGE: xof.challenge,
+    }
     with b.m.If(b.since(xof.start.valid)):
         for kind, reader in readers.items():
             b.check(

@@ -11,7 +11,7 @@ from formal.planted import planted
 from formal.runner import bit_induction, prove, refute
 from formal.streams import check_streams, fires
 from meds_hw.gateware.meds.challenge import Challenge
-from meds_hw.gateware.meds.tree import SeedTree, Step, Walk
+from meds_hw.gateware.meds.tree import SeedTree, TreeStep, Walk
 from meds_hw.schemes.meds.sets import STANDARD_SETS
 
 
@@ -39,46 +39,46 @@ def tree_bench():
     next_leaf = Signal.like(step.leaf)
     with m.If(tree.start.ready):
         m.d.sync += next_leaf.eq(0)
-    with m.Elif(fires(tree.step) & step.kind.as_value().matches(Step.LEAF, Step.RELEASE)):
+    with m.Elif(fires(tree.step) & step.kind.as_value().matches(TreeStep.LEAF, TreeStep.RELEASE)):
         m.d.sync += next_leaf.eq(next_leaf + (1 << rise))
 
     # The owner keeps two seeds per level. These are whose they are, on any one level.
     level = b.constant(len(step.level), "level")
-    expands = fires(tree.step) & (step.kind == Step.EXPAND) & (step.level + 1 == level)
+    expands = fires(tree.step) & (step.kind == TreeStep.EXPAND) & (step.level + 1 == level)
     parent = b.latest(node, expands)
 
-    with m.If(tree.step.valid & (step.kind != Step.END)):
+    with m.If(tree.step.valid & (step.kind != TreeStep.END)):
         b.check("a step names its node", (node >> step.level == 1) & (step.side == node[0]))
         b.check("and its first leaf", (node << rise) == (1 << height) + step.leaf)
         b.check("leaves come in order", (step.leaf == next_leaf) & (step.leaf < rounds))
-        with m.If(step.kind == Step.RELEASE):
+        with m.If(step.kind == TreeStep.RELEASE):
             b.check("no node above a challenged leaf is released", ~above_secret)
             b.check("only REVEAL releases", walk == Walk.REVEAL)
             b.cover("a release", step.leaf != 0)
-        with m.If(step.kind == Step.RECOVER):
+        with m.If(step.kind == TreeStep.RECOVER):
             b.check("no node above a challenged leaf is recovered", ~above_secret)
-        with m.If(step.kind == Step.LEAF):
+        with m.If(step.kind == TreeStep.LEAF):
             b.check("a leaf is at the bottom", step.level == height)
             b.check(
                 "a challenge is reported",
                 (node != secret) | (walk == Walk.GROW) | step.challenge.any(),
             )
             b.check("GROW reports none", (walk != Walk.GROW) | (step.challenge == 0))
-        with m.If(step.kind == Step.EXPAND):
+        with m.If(step.kind == TreeStep.EXPAND):
             b.check("its address is MEDS's", step.address + 1 == node)
         with m.If((walk != Walk.RECOVER) & (step.level == level) & (level != 0)):
             b.check("the seed there is this node's", parent == node >> 1)
-    with m.If(tree.step.valid & (step.kind == Step.END)):
+    with m.If(tree.step.valid & (step.kind == TreeStep.END)):
         b.check("the end follows the last leaf", next_leaf >= rounds)
         for kind in Walk:
             b.cover(f"{kind.name} ends", walk == kind)
 
     b.check("invariant: age", dut.ongoing("ask") | (dut["age"] == 0))
     with m.If(~tree.start.ready):
-        passed = dut.ongoing("check", "climb") | (step.kind == Step.END) & dut.ongoing(
+        passed = dut.ongoing("check", "climb") | (step.kind == TreeStep.END) & dut.ongoing(
             "offer", "move"
         )
-        moving = dut.ongoing("move") & step.kind.as_value().matches(Step.LEAF, Step.RELEASE)
+        moving = dut.ongoing("move") & step.kind.as_value().matches(TreeStep.LEAF, TreeStep.RELEASE)
         b.check("invariant: level", (step.level <= height) & (node >> step.level == 1))
         known, top = dut["known"], dut["top"]
         b.check("invariant: walk", (dut["walk"] == walk) & (walk.as_value() != 3) & params.settled)
@@ -90,9 +90,9 @@ def tree_bench():
             b.check("invariant: recovered", (top <= step.level) & ~at_or_above(recovered, secret))
         b.check("invariant: inside", passed & ~dut.ongoing("climb") | (step.leaf < rounds))
         with m.If(dut.ongoing("offer", "move")):
-            b.check("invariant: kind", step.kind.as_value() <= Step.END)
-            b.check("invariant: recover", (step.kind != Step.RECOVER) | (walk == Walk.RECOVER))
-            b.check("invariant: expand", (step.kind != Step.EXPAND) | (step.level < height))
+            b.check("invariant: kind", step.kind.as_value() <= TreeStep.END)
+            b.check("invariant: recover", (step.kind != TreeStep.RECOVER) | (walk == Walk.RECOVER))
+            b.check("invariant: expand", (step.kind != TreeStep.EXPAND) | (step.level < height))
         b.check("invariant: span", dut["span"] == 1 << rise)
         b.check("invariant: leaf", ((node + passed) << rise) == (1 << height) + step.leaf)
         b.check("invariant: next", next_leaf == step.leaf + (moving << rise))

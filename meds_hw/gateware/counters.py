@@ -35,7 +35,8 @@ class Tokens:
 
     def __init__(self, m: Module, initial: int, *, name: str) -> None:
         self.put, self.take = Signal(name=f"{name}_put"), Signal(name=f"{name}_take")
-        level = Signal(2, init=(1 << initial) - 1, name=name)  # As many ones as tokens.
+        self.level = level = Signal(2, init=(1 << initial) - 1, name=name)
+        """As many ones as tokens."""
         self.any = level[0]
         with m.If(self.put & ~self.take):
             m.d.sync += level.eq(Cat(1, level[0]))

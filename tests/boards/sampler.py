@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
-from meds_hw.gateware.linalg.product.geometry import Geometry, Side
+from meds_hw.gateware.linalg.product.geometry import ProductGeometry, Side
 from meds_hw.gateware.linalg.product.winograd import Accumulator
 from meds_hw.gateware.storage.ram import Ram
 
@@ -48,7 +48,7 @@ class Sampler(wiring.Component):
         m.submodules.product = product = Product()
         m.submodules.table = table = Table()
         m.d.comb += [product.i.eq(i), table.addr.eq(i), table.clear.eq(i[11:13].all())]
-        m.submodules.sums = sums = Accumulator(Geometry(Field((4093,)), 30, 4, Side.LEFT))
+        m.submodules.sums = sums = Accumulator(ProductGeometry(Field((4093,)), 30, 4, Side.LEFT))
         m.d.comb += [sums.x.eq(i[:24]), sums.more.eq(i[24])]
         results = [product.o, table.data, sums.o]
         shapes = {"wide": (18, 1024), "odd": (9, 2048), "deep": (4, 4096), "small": (6, 32)}

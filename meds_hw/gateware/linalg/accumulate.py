@@ -10,6 +10,7 @@ from meds_hw.gateware.counters import Counter, toggle
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.field.reduce import Reducer
+from meds_hw.gateware.probes import expose
 
 
 def place_layout(max_n: int, rows: int) -> data.StructLayout:
@@ -89,6 +90,7 @@ class Sweep(wiring.Component):
             self.place.group_parity.eq(toggle(m, column.carry, name="group_parity")),
             self.place.matrix_parity.eq(toggle(m, group.carry, name="matrix_parity")),
         ]
+        expose(self, counters=(term, column, group), go=go, between_matrices=between_matrices)
         return m
 
 
@@ -156,10 +158,12 @@ class Accumulators(wiring.Component):
 
         # The place stands still during a sum's last `lanes` terms, so a plain delay serves.
         to_output = 1 + reducer.latency
+        to_last_sum = to_products + 1 + lanes + to_output
         m.d.comb += [
             self.o.valid.eq(delayed(m, draining, to_output)),
             self.o.lane.eq(delayed(m, lane.value, to_output)),
             self.o.element.eq(reducer.o),
-            self.o.place.eq(delayed(m, self.place, to_products + 1 + lanes + to_output)),
+            self.o.place.eq(delayed(m, self.place, to_last_sum)),
         ]
+        expose(self, draining=draining, lane=lane, to_last_sum=to_last_sum)
         return m

@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
-from meds_hw.gateware.linalg.product.geometry import Geometry, Side
+from meds_hw.gateware.linalg.product.geometry import ProductGeometry, Side
 from meds_hw.gateware.linalg.product.pairs import as_pairs
 from meds_hw.gateware.linalg.product.stage import RightProduct, RingLoader, Rows
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
@@ -34,7 +34,7 @@ class MatrixMultiplier(wiring.Component):
 
     def __init__(self, field: Field, max_n: int) -> None:
         # A pair per clock is all that the streams carry.
-        geometry, no_tag = Geometry(field, max_n, 2, Side.RIGHT), data.StructLayout({})
+        geometry, no_tag = ProductGeometry(field, max_n, 2, Side.RIGHT), data.StructLayout({})
         self.loader, self.stage = RingLoader(geometry, no_tag), RightProduct(geometry, no_tag)
         pairs = stream.Signature(field.pair)
         super().__init__(

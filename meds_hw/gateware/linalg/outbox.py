@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 from meds_hw.gateware.counters import Counter, Tokens, toggle
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.fifo import Fifo
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
@@ -75,4 +76,5 @@ class Outbox(wiring.Component):
             queue.i.payload.eq(store.read.data),
         ]
         wiring.connect(m, queue.o, wiring.flipped(self.o))
+        expose(self, store=store, queue=queue, fetch=fetch, free=free, full=full)
         return m

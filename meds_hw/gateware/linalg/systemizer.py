@@ -2,19 +2,20 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.field.invert import Inverter
-from meds_hw.gateware.linalg.elimination.geometry import Geometry
+from meds_hw.gateware.linalg.elimination.geometry import EliminationGeometry
 from meds_hw.gateware.linalg.elimination.lanes import Lanes, stages
 from meds_hw.gateware.linalg.elimination.pivot import PivotSearch
 from meds_hw.gateware.linalg.elimination.schedule import Schedule
-from meds_hw.gateware.linalg.elimination.store import MatrixStore
+from meds_hw.gateware.linalg.elimination.store import WorkingMatrix
 from meds_hw.gateware.linalg.elimination.unload import Unloader
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 LANES = (4, 8, 16)
@@ -56,7 +57,7 @@ class Systemizer(wiring.Component):
         if lanes not in LANES:
             raise ValueError(f"lanes must be one of {LANES}, not {lanes}")
         width = min(lanes if inverse else lanes // 2, 1 << (max_n - 1).bit_length())
-        self._geometry = Geometry(field, max_n, width, inverse)
+        self._geometry = EliminationGeometry(field, max_n, width, inverse)
         self._taps = 2 if inverse and lanes > 4 else 1
         pairs = stream.Signature(field.pair)
         super().__init__(
@@ -75,7 +76,7 @@ class Systemizer(wiring.Component):
         m = Module()
         geometry, verdict = self._geometry, self.verdict
         m.submodules.schedule = schedule = Schedule(geometry)
-        m.submodules.store = store = MatrixStore(geometry, self._taps)
+        m.submodules.store = store = WorkingMatrix(geometry, self._taps)
         m.submodules.lanes = lanes = Lanes(geometry)
         m.submodules.search = search = PivotSearch(geometry)
         share_scrub(m, self.scrub, store, lanes)
@@ -110,15 +111,23 @@ class Systemizer(wiring.Component):
         )
         over = schedule.settled & ~verdict.valid
 
-        if not geometry.inverse:
+        if geometry.inverse:
+            self._invert_pivots(m, schedule, search, lanes)
+            self._unload(m, schedule, store, ops[1], over)
+        else:
             pivot = Signal.like(search.value)
             with m.If(schedule.step):
                 m.d.sync += pivot.eq(search.value)
             m.d.comb += [lanes.pivot.eq(pivot), schedule.restart.eq(over)]
-            return m
+        expose(self, schedule=schedule, lanes=lanes, search=search, ops=ops)
+        return m
 
-        # The inverse of the pivot is ready before its `scale` operation has reached the lanes.
-        m.submodules.inverter = inverter = Inverter(geometry.field)
+    def _invert_pivots(
+        self, m: Module, schedule: Schedule, search: PivotSearch, lanes: Lanes
+    ) -> None:
+        """The inverse of a pivot is ready before its `scale` operation has reached the lanes."""
+        m.submodules.inverter = inverter = Inverter(self._geometry.field)
+        op = schedule.operation
         m.d.comb += [
             inverter.prime.eq(self.prime),
             inverter.i.eq(search.value),
@@ -126,17 +135,21 @@ class Systemizer(wiring.Component):
             schedule.scaled.eq(stages(m, op.scale & op.last, lanes.latency - 2)[-1]),
         ]
 
-        m.submodules.unloader = unloader = Unloader(geometry, self._taps, store.latency + 1)
+    def _unload(
+        self, m: Module, schedule: Schedule, store: WorkingMatrix, op: Any, over: Value
+    ) -> None:
+        """Learn the pivots' columns from `op`, and give the inverse once the work is `over`."""
+        m.submodules.unloader = unloader = Unloader(self._geometry, self._taps, store.latency + 1)
         share_scrub(m, self.scrub, unloader)
         wiring.connect(m, unloader.o, wiring.flipped(self.o))
         m.d.sync += unloader.enable.eq(over & ~unloader.done)
         m.d.comb += [
             unloader.last_row.eq(schedule.last_row),
-            unloader.operation.eq(ops[1]),
+            unloader.operation.eq(op),
             schedule.restart.eq(unloader.done & unloader.enable),
         ]
         for wanted, tap in zip(unloader.taps, store.taps, strict=True):
             m.d.comb += wanted.element.eq(tap.element)
             with m.If(unloader.enable | (tap is not store.taps[0])):
                 m.d.comb += [tap.row.eq(wanted.row), tap.column.eq(wanted.column)]
-        return m
+        expose(self, unloader=unloader)

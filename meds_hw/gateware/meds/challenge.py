@@ -8,13 +8,14 @@ from amaranth.lib import enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.delay import delayed
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 from meds_hw.schemes.meds.sets import ParameterSet, ceil_log2
 
 
-class Step(enum.Enum, shape=3):
+class ParseState(enum.Enum, shape=3):
     IDLE = 0
     LOW_BYTE = 1
     HIGH_BYTE = 2
@@ -71,7 +72,7 @@ class Challenge(wiring.Component):
         last_value = constant(lambda p: p.s - 1)
         weight = constant(lambda p: p.w)
 
-        state = Signal(Step)
+        state = Signal(ParseState)
         node, value = Signal.like(self.node.addr), Signal.like(self.node.data)
         placed = Signal(len(weight))
 
@@ -80,7 +81,7 @@ class Challenge(wiring.Component):
         m.d.comb += self.i.ready.eq(take & (index == 7))
         m.d.sync += [
             byte.eq(self.i.payload.word_select(index, 8)),
-            fresh.eq(self.i.valid & ~take & (state != Step.IDLE)),
+            fresh.eq(self.i.valid & ~take & (state != ParseState.IDLE)),
             index.eq(index + take),
         ]
 
@@ -88,41 +89,45 @@ class Challenge(wiring.Component):
         looked_up = delayed(m, look_up, tree.latency + 1)
         exists = delayed(m, node <= last_leaf)
         m.d.comb += [
-            tree.read.addr.eq(Mux(state == Step.IDLE, self.node.addr, node)),
+            tree.read.addr.eq(Mux(state == ParseState.IDLE, self.node.addr, node)),
             self.node.data.eq(tree.read.data),
             tree.write.addr.eq(node),
             tree.write.data.eq(value),
         ]
 
         with m.Switch(state):
-            with m.Case(Step.IDLE):
+            with m.Case(ParseState.IDLE):
                 m.d.comb += self.start.ready.eq(1)
                 m.d.sync += [index.eq(0), placed.eq(0)]
                 with m.If(self.start.valid):
-                    m.d.sync += state.eq(Step.LOW_BYTE)
-            with m.Case(Step.LOW_BYTE), m.If(fresh):
+                    m.d.sync += state.eq(ParseState.LOW_BYTE)
+            with m.Case(ParseState.LOW_BYTE), m.If(fresh):
                 m.d.comb += [take.eq(1), look_up.eq(~two_bytes)]
                 m.d.sync += [
                     node.eq(byte & position_mask | first_leaf),
-                    state.eq(Mux(two_bytes, Step.HIGH_BYTE, Step.LOOK_UP)),
+                    state.eq(Mux(two_bytes, ParseState.HIGH_BYTE, ParseState.LOOK_UP)),
                 ]
-            with m.Case(Step.HIGH_BYTE), m.If(fresh):
+            with m.Case(ParseState.HIGH_BYTE), m.If(fresh):
                 m.d.comb += [take.eq(1), look_up.eq(1)]
                 m.d.sync += [
                     node.eq(Cat(node[:8], byte) & position_mask | first_leaf),
-                    state.eq(Step.LOOK_UP),
+                    state.eq(ParseState.LOOK_UP),
                 ]
-            with m.Case(Step.LOOK_UP), m.If(looked_up):
+            with m.Case(ParseState.LOOK_UP), m.If(looked_up):
                 free = exists & (tree.read.data == 0)
-                m.d.sync += state.eq(Mux(free, Step.VALUE, Step.LOW_BYTE))
-            with m.Case(Step.VALUE), m.If(fresh):
+                m.d.sync += state.eq(Mux(free, ParseState.VALUE, ParseState.LOW_BYTE))
+            with m.Case(ParseState.VALUE), m.If(fresh):
                 m.d.comb += take.eq(1)
                 drawn = byte & value_mask
                 with m.If((drawn != 0) & (drawn <= last_value)):
-                    m.d.sync += [value.eq(drawn), placed.eq(placed + 1), state.eq(Step.MARK)]
-            with m.Case(Step.MARK):
+                    m.d.sync += [value.eq(drawn), placed.eq(placed + 1), state.eq(ParseState.MARK)]
+            with m.Case(ParseState.MARK):
                 m.d.comb += tree.write.en.eq(1)
                 m.d.sync += node.eq(node >> 1)
                 with m.If(node == 1):
-                    m.d.sync += state.eq(Mux(placed == weight, Step.IDLE, Step.LOW_BYTE))
+                    m.d.sync += state.eq(
+                        Mux(placed == weight, ParseState.IDLE, ParseState.LOW_BYTE)
+                    )
+        expose(self, tree=tree, state=state, placed=placed, looked_up=looked_up)
+        expose(self, byte=byte, index=index, fresh=fresh, take=take)
         return m

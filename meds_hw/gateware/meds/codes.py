@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 from meds_hw.gateware.counters import Counter
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.gateware.storage.scrub import SCRUB, Lifetime, share_scrub
 
@@ -118,4 +119,6 @@ class Codes(wiring.Component):
                 self.read.data[a].eq(ram.read.data),
                 self.spare.data[a].eq(ram.spare.data),
             ]
+        expose(self, rams=self._rams, counters=(slice_, row, column), public=public)
+        expose(self, last_index=last_index, slice_start=slice_start, diagonal=diagonal)
         return m

@@ -18,7 +18,7 @@ from meds_hw.gateware.meds.lead import Lead
 from meds_hw.gateware.meds.matrices import MatrixSlots, MatrixStore, MatrixWriter
 from meds_hw.gateware.meds.mover import SeedMover
 from meds_hw.gateware.meds.rounds import SLOTS, RoundScheduler, attempt_layout
-from meds_hw.gateware.meds.transform import Kind, Transform
+from meds_hw.gateware.meds.transform import CodePart, Transform
 from meds_hw.gateware.meds.tree import SeedTree
 from meds_hw.gateware.meds.xof import Xof
 from meds_hw.gateware.program.constants import Constants
@@ -182,7 +182,7 @@ class Datapath:
 
         for order, program_job, job, fields in (
             (rounds.tasks.code, self.lead_job, self.lead.job, {}),
-            (rounds.commit, self.transform_job, self.transform.job, {"kind": Kind.COMMITMENT}),
+            (rounds.commit, self.transform_job, self.transform.job, {"kind": CodePart.COMMITMENT}),
         ):
             ordered = stream.Signature(job.payload.shape()).create(path=("ordered",))
             fields = fields | {"base": self.code_base(order.payload.code)}

@@ -8,7 +8,7 @@ from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.meds.datapath import Datapath
 from meds_hw.gateware.meds.outlet import Outlet
-from meds_hw.gateware.meds.program.machine import Machine
+from meds_hw.gateware.meds.program.machine import MedsProgram
 from meds_hw.gateware.meds.program.main import main
 from meds_hw.gateware.probes import expose
 from meds_hw.gateware.shell.engine import Engine, Lasting
@@ -34,7 +34,7 @@ class MedsEngine(Engine):
         path = Datapath(m, self.config, delayed(m, control.select), self.scrub)
         seeds, unpacker = path.seeds, path.unpacker
 
-        machine = Machine(m, path, control, outlet)
+        machine = MedsProgram(m, path, control, outlet)
         main(machine)
         machine.build(m)
         expose(self, path=path, machine=machine)

@@ -1,6 +1,6 @@
 """The leading block of π(A, B, G), computed ahead of the rest."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from amaranth import Array, Cat, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
@@ -12,8 +12,20 @@ from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.linalg.accumulate import Accumulators, Sweep
 from meds_hw.gateware.linalg.outbox import Outbox
 from meds_hw.gateware.meds.codes import code_port
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
+
+
+class _Halves(NamedTuple):
+    """How many halves of a double buffer may be written, and how many wait to be read."""
+
+    free: Tokens
+    full: Tokens
+
+    @classmethod
+    def add(cls, m: Module, name: str) -> "_Halves":
+        return cls(Tokens(m, 2, name=f"{name}_free"), Tokens(m, 0, name=f"{name}_full"))
 
 
 class Lead(wiring.Component):
@@ -101,6 +113,7 @@ class Lead(wiring.Component):
             outbox.commit.eq(_ends_group(result) & result.place.last_group),
         ]
         wiring.connect(m, outbox.o, wiring.flipped(self.o))
+        expose(self, x_sweep=x_sweep, m_sweep=m_sweep, x_sums=x_sums, m_sums=m_sums, outbox=outbox)
         return m
 
     def _feed_code(self, m: Module, sweep: Sweep, sums: Accumulators, n: Signal) -> Signal:
@@ -142,7 +155,9 @@ class Lead(wiring.Component):
         m.d.comb += store.read.addr.eq(index[1:])
         entry = delayed(m, store.read.data[delayed(m, index[0], store.latency)])
         m.d.comb += sums.x.eq(entry.replicate(2 * self._rows))
-        return _double_buffer(m, "a", self.a, store, [column], sweep.matrix_starts, ends)
+        halves = _double_buffer(m, "a", self.a, store, [column], sweep.matrix_starts, ends)
+        expose(self, a_store=store, a_halves=halves)
+        return halves.full.any
 
     def _feed_b(
         self, m: Module, sweep: Sweep, sums: Accumulators, store: Ram, last_index: Signal
@@ -155,7 +170,9 @@ class Lead(wiring.Component):
             sums.y.eq(store.read.data.as_value().replicate(self._rows)),
         ]
         starts, ends = sweep.matrix_starts, sweep.matrix_ends
-        return _double_buffer(m, "b", self.b, store, [column, row], starts, ends)
+        halves = _double_buffer(m, "b", self.b, store, [column, row], starts, ends)
+        expose(self, b_store=store, b_halves=halves)
+        return halves.full.any
 
     def _feed_x(
         self,
@@ -169,8 +186,8 @@ class Lead(wiring.Component):
     ) -> None:
         """Hand X from the first stage to the second, through a buffer for two groups of rows."""
         index = delayed(m, Cat(reader.term, reader.place.group_parity), lag - 1)
-        for row in range(self._rows):
-            store = Ram(self._field.width, 1 << len(index), block=False)
+        stores = [Ram(self._field.width, 1 << len(index), block=False) for _ in range(self._rows)]
+        for row, store in enumerate(stores):
             m.submodules[f"x_store{row}"] = store
             share_scrub(m, self.scrub, store)
             place = result.place
@@ -185,7 +202,7 @@ class Lead(wiring.Component):
         # A half is given back two pairs of columns early, which hides the writer's latency. The
         # reader cannot pause, and is past each entry for the last time before the writer has it.
         nearly_read = (reader.term == 1) & (reader.place.column + 1 == last_index[1:])
-        free, full = Tokens(m, 2, name="x_free"), Tokens(m, 0, name="x_full")
+        free, full = halves = _Halves.add(m, "x")
         m.d.comb += [
             writer.group_ready.eq(free.any),
             free.take.eq(writer.group_starts),
@@ -194,6 +211,7 @@ class Lead(wiring.Component):
             full.take.eq(reader.group_starts),
             free.put.eq(nearly_read),
         ]
+        expose(self, x_stores=stores, x_halves=halves)
 
 
 def _ends_group(result: Any) -> Any:
@@ -202,10 +220,10 @@ def _ends_group(result: Any) -> Any:
 
 def _double_buffer(
     m: Module, name: str, port: Any, store: Ram, counters: list[Counter], starts: Any, ends: Any
-) -> Any:
-    """Fill the halves of `store` from `port` by turns. Returns whether a full one waits."""
+) -> _Halves:
+    """Fill the halves of `store` from `port` by turns. A reader `starts` and `ends` on each."""
     filled = counters[-1].carry
-    free, full = Tokens(m, 2, name=f"{name}_free"), Tokens(m, 0, name=f"{name}_full")
+    free, full = halves = _Halves.add(m, name)
     half = toggle(m, filled, name=f"{name}_half")
     m.d.comb += [
         port.ready.eq(free.any),
@@ -217,4 +235,4 @@ def _double_buffer(
         full.take.eq(starts),
         free.put.eq(ends),
     ]
-    return full.any
+    return halves

@@ -10,6 +10,7 @@ from amaranth.lib.wiring import In, Out
 from meds_hw.config import CoreConfig
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.meds.rounds import SLOTS
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.select import select
 from meds_hw.gateware.storage.scrub import SCRUB, Lifetime, share_scrub
 from meds_hw.gateware.storage.store import Store
@@ -126,6 +127,7 @@ class MatrixStore(wiring.Component):
         for bit, (sink, task) in zip(due, tasks, strict=True):
             sink_ready = getattr(self.sinks, self.names[sink]).ready
             m.d.sync += bit.eq(fsm.ongoing("idle") & task.valid & sink_ready)
+        expose(self, store=store, fsm=fsm, current=job, tasked=tasked, due=due)
         return m
 
 
@@ -195,4 +197,5 @@ class MatrixWriter(wiring.Component):
                 port.addr.eq(address),
                 port.data.eq(self.latest),
             ]
+        expose(self, current=job, address=address)
         return m

@@ -131,7 +131,7 @@ class SeedMover(wiring.Component):
         with m.If(store.write.en):
             m.d.sync += job.target.eq(job.target + 1)
 
-        expose(self, store=store, buffer=buffer, job=job, source=source, sink=sink)
+        expose(self, store=store, buffer=buffer, current=job, source=source, sink=sink)
         expose(self, taking=taking, word=word, full=full)
         return m
 

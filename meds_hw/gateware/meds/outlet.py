@@ -11,6 +11,7 @@ from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.keccak.sponge import Sponge
 from meds_hw.gateware.meds.seed_map import SEED
 from meds_hw.gateware.payloads import BYTES
+from meds_hw.gateware.probes import expose
 
 
 class Outlet(wiring.Component):
@@ -64,4 +65,5 @@ class Outlet(wiring.Component):
             self.results.payload.eq(word.data),
             packer.o.ready.eq(Mux(self.answering, self.results.ready, sponge.i.ready)),
         ]
+        expose(self, packer=packer, sponge=sponge)
         return m

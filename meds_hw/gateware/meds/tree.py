@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Module, Signal
+from amaranth import Module, Signal, Value
 from amaranth.lib import data, enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.protocol import words
 from meds_hw.schemes.meds.sets import ParameterSet
@@ -21,7 +22,7 @@ class Walk(enum.Enum, shape=2):
     """From the path to the leaves that are not challenged."""
 
 
-class Step(enum.Enum, shape=3):
+class TreeStep(enum.Enum, shape=3):
     EXPAND = 0
     """Derive this node's two children."""
     RELEASE = 1
@@ -31,6 +32,21 @@ class Step(enum.Enum, shape=3):
     LEAF = 3
     """The next leaf. If `challenge` is zero or the walk is REVEAL, its seed is known."""
     END = 4
+
+
+class _Position:
+    """Where a walk is, besides what its step shows."""
+
+    def __init__(self, height: int) -> None:
+        self.walk = Signal(Walk)
+        self.node = Signal(height + 1)
+        """The root is 1, and the children of k are 2k and 2k + 1."""
+        self.span = Signal(height + 1)
+        """How many leaves a full tree has below the node."""
+        self.known = Signal()
+        """The seeds here are known, and no leaf here is challenged."""
+        self.top = Signal(range(height + 1))
+        """The level of the node from which on that is so."""
 
 
 class SeedTree(wiring.Component):
@@ -54,7 +70,7 @@ class SeedTree(wiring.Component):
         self._height = height = max(params.tree_height for params in sets)
         challenge = range(max(params.s for params in sets))
         step = {
-            "kind": Step,
+            "kind": TreeStep,
             "level": range(height + 1),
             "side": 1,
             "address": height,
@@ -78,85 +94,94 @@ class SeedTree(wiring.Component):
         width = constant(lambda params: 1 << params.tree_height)
         seed_words = constant(lambda params: words(params.tree_seed_bytes))
 
-        step = self.step.payload
-        walk = Signal(Walk)
-        node = Signal(self._height + 1)  # the root is 1, and the children of k are 2k and 2k + 1
-        span = Signal(self._height + 1)  # how many leaves a full tree has below the node
-        known = Signal()  # the seeds here are known, and no leaf here is challenged
-        top = Signal.like(step.level)  # the level of the node from which on that is so
-        age = Signal(range(self._latency + 1))
-        m.d.comb += [self.node.addr.eq(node), step.side.eq(node[0]), step.address.eq(node - 1)]
-
-        def offer(kind: Step) -> None:
-            m.d.sync += step.kind.eq(kind)
-            m.next = "offer"
-
-        def descend() -> None:
-            m.d.sync += [node.eq(node << 1), span.eq(span >> 1), step.level.eq(step.level + 1)]
-            m.next = "ask"
-
-        with m.FSM():
+        step, at = self.step.payload, _Position(self._height)
+        m.d.comb += [
+            self.node.addr.eq(at.node),
+            step.side.eq(at.node[0]),
+            step.address.eq(at.node - 1),
+        ]
+        with m.FSM() as fsm:
             with m.State("idle"):
+                walk = self.start.payload
                 m.d.comb += self.start.ready.eq(1)
-                m.d.sync += [walk.eq(self.start.payload), known.eq(self.start.payload == Walk.GROW)]
-                m.d.sync += [node.eq(1), span.eq(width), top.eq(0)]
+                m.d.sync += [at.walk.eq(walk), at.known.eq(walk == Walk.GROW)]
+                m.d.sync += [at.node.eq(1), at.span.eq(width), at.top.eq(0)]
                 m.d.sync += [step.level.eq(0), step.leaf.eq(0), step.offset.eq(0)]
                 with m.If(self.start.valid):
                     m.next = "ask"
-
-            with m.State("ask"):
-                m.d.sync += [age.eq(age + 1), step.challenge.eq(self.node.data)]
-                with m.If(known):
-                    m.d.sync += step.challenge.eq(0)
-                with m.If(known | (age == self._latency)):
-                    m.d.sync += age.eq(0)
-                    m.next = "decide"
-
-            with m.State("decide"):
-                with m.If(~known & (step.challenge == 0)):
-                    with m.If(walk == Walk.REVEAL):
-                        offer(Step.RELEASE)
-                    with m.Else():
-                        offer(Step.RECOVER)
-                with m.Elif(span[0]):
-                    offer(Step.LEAF)
-                with m.Elif(known | (walk == Walk.REVEAL)):
-                    offer(Step.EXPAND)
-                with m.Else():
-                    descend()
-
-            with m.State("offer"):
-                m.d.comb += self.step.valid.eq(1)
-                with m.If(self.step.ready):
-                    m.next = "move"
-
-            with m.State("move"):
-                with m.If((step.kind == Step.RELEASE) | (step.kind == Step.RECOVER)):
-                    m.d.sync += step.offset.eq(step.offset + seed_words)
-                with m.Switch(step.kind):
-                    with m.Case(Step.EXPAND):
-                        descend()
-                    with m.Case(Step.RECOVER):
-                        m.d.sync += [known.eq(1), top.eq(step.level)]
-                        m.next = "decide"
-                    with m.Case(Step.RELEASE, Step.LEAF):
-                        m.d.sync += step.leaf.eq(step.leaf + span)
-                        m.next = "check"
-                    with m.Default():
-                        m.next = "idle"
-
-            with m.State("check"):
-                m.next = "climb"
-                with m.If(step.leaf >= rounds):
-                    offer(Step.END)
-
-            with m.State("climb"):
-                with m.If(step.level == top):
-                    m.d.sync += known.eq(0)
-                with m.If(node[0]):
-                    m.d.sync += [node.eq(node >> 1), span.eq(span << 1)]
-                    m.d.sync += step.level.eq(step.level - 1)
-                with m.Else():
-                    m.d.sync += node[0].eq(1)
-                    m.next = "ask"
+            self._visit(m, at)
+            self._move_on(m, at, rounds, seed_words)
+        expose(self, fsm=fsm, position=at)
         return m
+
+    def _visit(self, m: Module, at: _Position) -> None:
+        """The states that find a node's step and offer it."""
+        step, age = self.step.payload, Signal(range(self._latency + 1))
+        expose(self, age=age)
+        with m.State("ask"):
+            m.d.sync += [age.eq(age + 1), step.challenge.eq(self.node.data)]
+            with m.If(at.known):
+                m.d.sync += step.challenge.eq(0)
+            with m.If(at.known | (age == self._latency)):
+                m.d.sync += age.eq(0)
+                m.next = "decide"
+
+        with m.State("decide"):
+            with m.If(~at.known & (step.challenge == 0)):
+                with m.If(at.walk == Walk.REVEAL):
+                    self._offer(m, TreeStep.RELEASE)
+                with m.Else():
+                    self._offer(m, TreeStep.RECOVER)
+            with m.Elif(at.span[0]):
+                self._offer(m, TreeStep.LEAF)
+            with m.Elif(at.known | (at.walk == Walk.REVEAL)):
+                self._offer(m, TreeStep.EXPAND)
+            with m.Else():
+                self._descend(m, at)
+
+        with m.State("offer"):
+            m.d.comb += self.step.valid.eq(1)
+            with m.If(self.step.ready):
+                m.next = "move"
+
+    def _move_on(self, m: Module, at: _Position, rounds: Value, seed_words: Value) -> None:
+        """The states that lead from a step that was taken to the next node."""
+        step = self.step.payload
+        with m.State("move"):
+            with m.If((step.kind == TreeStep.RELEASE) | (step.kind == TreeStep.RECOVER)):
+                m.d.sync += step.offset.eq(step.offset + seed_words)
+            with m.Switch(step.kind):
+                with m.Case(TreeStep.EXPAND):
+                    self._descend(m, at)
+                with m.Case(TreeStep.RECOVER):
+                    m.d.sync += [at.known.eq(1), at.top.eq(step.level)]
+                    m.next = "decide"
+                with m.Case(TreeStep.RELEASE, TreeStep.LEAF):
+                    m.d.sync += step.leaf.eq(step.leaf + at.span)
+                    m.next = "check"
+                with m.Default():
+                    m.next = "idle"
+
+        with m.State("check"):
+            m.next = "climb"
+            with m.If(step.leaf >= rounds):
+                self._offer(m, TreeStep.END)
+
+        with m.State("climb"):
+            with m.If(step.level == at.top):
+                m.d.sync += at.known.eq(0)
+            with m.If(at.node[0]):
+                m.d.sync += [at.node.eq(at.node >> 1), at.span.eq(at.span << 1)]
+                m.d.sync += step.level.eq(step.level - 1)
+            with m.Else():
+                m.d.sync += at.node[0].eq(1)
+                m.next = "ask"
+
+    def _offer(self, m: Module, kind: TreeStep) -> None:
+        m.d.sync += self.step.payload.kind.eq(kind)
+        m.next = "offer"
+
+    def _descend(self, m: Module, at: _Position) -> None:
+        level = self.step.payload.level
+        m.d.sync += [at.node.eq(at.node << 1), at.span.eq(at.span >> 1), level.eq(level + 1)]
+        m.next = "ask"

@@ -10,9 +10,10 @@ from meds_hw.gateware.codec.sampler import Sampler
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.keccak.sponge import Sponge
 from meds_hw.gateware.payloads import BYTES
+from meds_hw.gateware.probes import expose
 
 
-class Output(enum.Enum, shape=2):
+class XofOutput(enum.Enum, shape=2):
     WORDS = 0
     ELEMENTS = 1
     CHALLENGE = 2
@@ -37,7 +38,7 @@ class Xof(wiring.Component):
         super().__init__(
             {
                 "prime": In(field.index),
-                "start": In(stream.Signature(Output)),
+                "start": In(stream.Signature(XofOutput)),
                 "i": In(stream.Signature(BYTES)),
                 "words": Out(stream.Signature(64)),
                 "elements": Out(stream.Signature(field.pair)),
@@ -63,9 +64,9 @@ class Xof(wiring.Component):
             sampler.prime.eq(self.prime),
         ]
         readers = {
-            Output.WORDS: self.words,
-            Output.ELEMENTS: sampler.i,
-            Output.CHALLENGE: self.challenge,
+            XofOutput.WORDS: self.words,
+            XofOutput.ELEMENTS: sampler.i,
+            XofOutput.CHALLENGE: self.challenge,
         }
         taken: Any = 0
         for output, reader in readers.items():
@@ -78,4 +79,5 @@ class Xof(wiring.Component):
             ]
             taken |= chosen & reader.ready
         m.d.comb += sponge.o.ready.eq(taken)
+        expose(self, sponge=sponge, sampler=sampler)
         return m

@@ -8,6 +8,7 @@ from typing import Any
 from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import data, enum, memory
 
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.commands import Commands, CommandTest
 from meds_hw.gateware.select import select
 
@@ -18,7 +19,9 @@ class Label:
 
 
 @dataclass
-class _Instruction:
+class Instruction:
+    """If `condition` holds, the effect happens and `then` is next. The numbers index tables."""
+
     condition: Any
     then: Label
     otherwise: Label
@@ -50,7 +53,7 @@ class Program:
         self._command = command
         self._counters: dict[tuple[int, int], Signal] = {}
         self._nesting = 0
-        self._instructions: list[_Instruction] = []
+        self.instructions: list[Instruction] = []
         self._conditions: list[Any] = [1]
         self._effects: list[Any] = [None]
         self._ports: list[Any] = []
@@ -59,13 +62,13 @@ class Program:
     def here(self, label: Label | None = None) -> Label:
         """Give the next instruction a label."""
         label = label or Label()
-        label.address = len(self._instructions)
+        label.address = len(self.instructions)
         return label
 
     def _until(self, condition: Any, effect: Any = None, operands: Any = None) -> None:
         again, onward = self.here(), Label()
-        self._instructions.append(
-            _Instruction(condition, onward, again, _place(self._effects, effect), operands or {})
+        self.instructions.append(
+            Instruction(condition, onward, again, _place(self._effects, effect), operands or {})
         )
         self.here(onward)
 
@@ -98,7 +101,7 @@ class Program:
     def jump(self, target: Label, *, when: Any = 1, unless: Any = None) -> None:
         onward = Label()
         branch = (when, target, onward) if unless is None else (unless, onward, target)
-        self._instructions.append(_Instruction(*branch))
+        self.instructions.append(Instruction(*branch))
         self.here(onward)
 
     @contextmanager
@@ -163,6 +166,14 @@ class Program:
     def halt(self) -> None:
         self.jump(self.here())
 
+    def payloads(self, port: Any) -> dict[int, dict[str | None, Any]]:
+        """What the program gives a stream: by address, the fields as `issue` was given them."""
+        return {
+            address: {self._fields[k][1]: operand for k, operand in step.operands.items()}
+            for address, step in enumerate(self.instructions)
+            if self._effects[step.effect] is port.valid
+        }
+
     def build(self, m: Module) -> None:
         choices: list[list[Any]] = [[0] for _ in self._fields]
         rows: list[Any] = [
@@ -173,7 +184,7 @@ class Program:
                 "otherwise": step.otherwise.address,
                 **{f"operand{k}": _place(choices[k], v) for k, v in step.operands.items()},
             }
-            for step in self._instructions
+            for step in self.instructions
         ]
         layout = data.StructLayout(
             {
@@ -219,3 +230,4 @@ class Program:
             m.d.comb += fetch.addr.eq(current.otherwise)
         with m.If(acting):
             m.d.sync += current.eq(fetch.data)
+        expose(self, table=table, current=current, acting=acting, next_address=fetch.addr)

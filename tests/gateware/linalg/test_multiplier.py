@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.linalg.multiplier import MatrixMultiplier
-from meds_hw.gateware.linalg.product.geometry import Geometry, Side
+from meds_hw.gateware.linalg.product.geometry import ProductGeometry, Side
 from tests.harness import pairs, receive, send, simulate
 
 FIELD = Field((11, 4093, 8191))
@@ -113,4 +113,4 @@ def test_one_cycle_of_reset_drops_what_is_inside(cycles):
 )
 def test_unsupported_shapes_are_refused(max_n, parallelism, reason):
     with pytest.raises(ValueError, match=reason):
-        Geometry(FIELD, max_n, parallelism, Side.RIGHT)
+        ProductGeometry(FIELD, max_n, parallelism, Side.RIGHT)

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.linalg.systemizer import LANES, Systemizer
-from meds_hw.gateware.storage.scrub import SCRUB_CYCLES, SCRUB_DEPTH
+from meds_hw.gateware.shell.engine import Engine
+from meds_hw.gateware.storage.scrub import SCRUB_DEPTH
 from meds_hw.model import linalg
 from meds_hw.sim import Design, Model
 from tests.harness import pairs, receive, send, simulate
@@ -172,7 +173,7 @@ def test_a_scrub_leaves_nothing_behind(lanes, inverse):
         for address in range(SCRUB_DEPTH):
             model["scrub__address"] = address
             model.tick()
-        model.tick(SCRUB_CYCLES - SCRUB_DEPTH)
+        model.tick(Engine.flush_cycles)
         return before, model.state()
 
     fresh, scrubbed = states(0, 0)

@@ -6,7 +6,7 @@ import pytest
 
 from meds_hw.config import PRESETS
 from meds_hw.gateware.field.field import Field
-from meds_hw.gateware.meds.transform import Kind
+from meds_hw.gateware.meds.transform import CodePart
 from meds_hw.schemes.meds.sets import max_n, primes
 from meds_hw.sim import Design, Model
 from tests.meds.gateware.transform_bench import Bench, execute, interpret, transform
@@ -17,7 +17,7 @@ FIELD = Field((11, 8191))
 def everything(bench, **stalls):
     """Every kind of job, and then every kind of product."""
     yield from bench.settle()
-    for kind in [Kind.PUBLIC, Kind.FIRST_TWO, Kind.COMMITMENT]:
+    for kind in [CodePart.PUBLIC, CodePart.FIRST_TWO, CodePart.COMMITMENT]:
         bench.job(kind)
     yield from bench.run(**stalls)
     bench.product(keep=1, to_store=1)

@@ -4,7 +4,7 @@ import pytest
 from amaranth import Module
 
 from meds_hw.gateware.delay import delayed
-from meds_hw.gateware.meds.tree import SeedTree, Step, Walk
+from meds_hw.gateware.meds.tree import SeedTree, TreeStep, Walk
 from meds_hw.gateware.select import select
 from meds_hw.model.tree import path_nodes
 from tests.harness import send, simulate
@@ -37,18 +37,18 @@ def walk(params, h, how):
             (step,) = await ctx.tick().sample(tree.step.payload).until(tree.step.valid)
             place = step.level, step.side
             match step.kind:
-                case Step.EXPAND:
+                case TreeStep.EXPAND:
                     assert seeds[place] == step.address
                     seeds.update({(step.level + 1, k): 2 * step.address + 1 + k for k in (0, 1)})
-                case Step.RELEASE:
+                case TreeStep.RELEASE:
                     released[step.offset // words] = seeds[place]
-                case Step.RECOVER:
+                case TreeStep.RECOVER:
                     seeds[place] = path[step.offset // words]
-                case Step.LEAF:
+                case TreeStep.LEAF:
                     assert step.challenge == (0 if how is Walk.GROW else h[step.leaf])
                     known = how is not Walk.RECOVER or not step.challenge
                     leaves[step.leaf] = seeds[place] - ((1 << height) - 1) if known else None
-                case Step.END:
+                case TreeStep.END:
                     return
 
     simulate(m, owner)

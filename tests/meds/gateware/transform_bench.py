@@ -8,8 +8,9 @@ from amaranth import Value
 from amaranth.lib.wiring import Out
 
 from meds_hw.gateware.codec.pack import elements_layout
-from meds_hw.gateware.meds.transform import Kind, Transform
-from meds_hw.gateware.storage.scrub import SCRUB_CYCLES, SCRUB_DEPTH
+from meds_hw.gateware.meds.transform import CodePart, Transform
+from meds_hw.gateware.shell.engine import Engine
+from meds_hw.gateware.storage.scrub import SCRUB_DEPTH
 from tests.harness import pairs, simulate
 
 CODES = 2
@@ -23,9 +24,9 @@ def transform(field, max_n, parallelism, products=True):
 
 def expected_rows(code, t, a, b, kind, q):
     slices = (a @ (np.tensordot(t, code, 1) % q) % q) @ b % q
-    if kind is Kind.FIRST_TWO:
+    if kind is CodePart.FIRST_TWO:
         return np.concatenate(slices[:2])
-    if kind is Kind.PUBLIC:
+    if kind is CodePart.PUBLIC:
         return np.concatenate([slices[1, -1:], *slices[2:, 1:]])
     return np.concatenate(slices[:, 1:])
 
@@ -57,13 +58,13 @@ class Bench:
         shape = getattr(self.block, name).payload.shape()
         self.queued[name] += [shape.const(payload).as_bits() for payload in payloads]
 
-    def job(self, kind=Kind.COMMITMENT):
+    def job(self, kind=CodePart.COMMITMENT):
         index, matrices = len(self.due) % CODES, self.random(3, self.n, self.n)
         self.queue("job", [{"base": index * self.n**3 // 4, "kind": kind}])
         for name, matrix in zip("tab", matrices, strict=True):
             self.queue(name, pairs(matrix))
         rows = expected_rows(self.codes[index], *matrices, kind, self.q)
-        self.due.append(("stored" if kind is Kind.FIRST_TWO else "o", deque(pairs(rows))))
+        self.due.append(("stored" if kind is CodePart.FIRST_TWO else "o", deque(pairs(rows))))
 
     def product(self, vector=0, keep=0, to_store=0):
         right = self.kept
@@ -84,7 +85,7 @@ class Bench:
         """Only for a compiled model, where the reset is a port."""
         quiet = {f"{name}__{part}": 0 for name in self.queued for part in ("valid", "payload")}
         yield quiet | {"code__data": 0, "rst": 1, "scrub__active": 1}
-        for cycle in range(SCRUB_CYCLES):
+        for cycle in range(SCRUB_DEPTH + Engine.flush_cycles):
             yield {"scrub__address": min(cycle, SCRUB_DEPTH - 1)}
         yield {"rst": 0, "scrub__active": 0}
 

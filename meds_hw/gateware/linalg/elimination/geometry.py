@@ -8,7 +8,7 @@ from meds_hw.gateware.field.field import Field
 
 
 @dataclass(frozen=True)
-class Geometry:
+class EliminationGeometry:
     """Each row is cut into *segments* of `width` elements, a power of two, padded with zeros."""
 
     field: Field

@@ -9,8 +9,9 @@ from amaranth.lib.wiring import In, Out
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.logic import negated_if
 from meds_hw.gateware.field.reduce import Reducer
-from meds_hw.gateware.linalg.elimination.geometry import Geometry
+from meds_hw.gateware.linalg.elimination.geometry import EliminationGeometry
 from meds_hw.gateware.linalg.elimination.store import write
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.gateware.storage.scrub import SCRUB
 
@@ -52,7 +53,7 @@ class Lanes(wiring.Component):
     finished: Any
     scrub: Any
 
-    def __init__(self, geometry: Geometry) -> None:
+    def __init__(self, geometry: EliminationGeometry) -> None:
         self._geometry = geometry
         field, products = geometry.field, 1 if geometry.inverse else 2
         self._reducers = [
@@ -115,6 +116,7 @@ class Lanes(wiring.Component):
                 reducer.i.eq(total),
                 self.result[lane].eq(reducer.o),
             ]
+        expose(self, ops=ops)
         return m
 
     def _pivot_row(self, m: Module, op: Any) -> Any:

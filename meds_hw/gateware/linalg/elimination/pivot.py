@@ -7,7 +7,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.delay import delayed
-from meds_hw.gateware.linalg.elimination.geometry import Geometry
+from meds_hw.gateware.linalg.elimination.geometry import EliminationGeometry
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.select import select
 
 
@@ -27,7 +28,7 @@ class PivotSearch(wiring.Component):
     value: Signal
     singular: Signal
 
-    def __init__(self, geometry: Geometry) -> None:
+    def __init__(self, geometry: EliminationGeometry) -> None:
         self._geometry = geometry
         super().__init__(
             {
@@ -71,6 +72,7 @@ class PivotSearch(wiring.Component):
 
         ending = Signal(2)
         m.d.sync += Cat(ending, self.done).eq(Cat(op.candidate & op.last, ending))
+        expose(self, ending=ending)
         return m
 
     def _used(self, m: Module) -> Any:

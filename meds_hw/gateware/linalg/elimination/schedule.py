@@ -7,7 +7,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.counters import Counter
-from meds_hw.gateware.linalg.elimination.geometry import Geometry
+from meds_hw.gateware.linalg.elimination.geometry import EliminationGeometry
+from meds_hw.gateware.probes import expose
 
 
 def _after(value: Value, last: Value) -> Value:
@@ -47,7 +48,7 @@ class Schedule(wiring.Component):
     restart: Signal
     busy: Signal
 
-    def __init__(self, geometry: Geometry) -> None:
+    def __init__(self, geometry: EliminationGeometry) -> None:
         self._geometry = geometry
         super().__init__(
             {
@@ -125,4 +126,6 @@ class Schedule(wiring.Component):
                 m.d.sync += stop.eq(pivot_row)
         with m.If(self.restart):
             m.d.sync += [self.loading.eq(1), self.busy.eq(0), final.eq(0), row.eq(0)]
+        expose(self, row=row, pair_counter=pair, has_pivot=found, is_scaled=scaled)
+        expose(self, updating=updating, fresh=fresh, final=final, quiet=quiet)
         return m

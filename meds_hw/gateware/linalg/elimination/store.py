@@ -7,7 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.delay import delayed
-from meds_hw.gateware.linalg.elimination.geometry import Geometry
+from meds_hw.gateware.linalg.elimination.geometry import EliminationGeometry
 from meds_hw.gateware.select import select
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.gateware.storage.scrub import SCRUB
@@ -25,7 +25,7 @@ def write(m: Module, ram: Ram, scrub: Any, enable: Value, address: Value, value:
     ]
 
 
-def tap_signature(geometry: Geometry) -> wiring.Signature:
+def tap_signature(geometry: EliminationGeometry) -> wiring.Signature:
     return wiring.Signature(
         {
             "row": Out(geometry.row),
@@ -35,7 +35,7 @@ def tap_signature(geometry: Geometry) -> wiring.Signature:
     )
 
 
-class MatrixStore(wiring.Component):
+class WorkingMatrix(wiring.Component):
     """Holds the matrix, and writes `result` where `operation` says, in the same cycle.
 
     `word` is the one that holds the element at `taps[0]`, `latency` cycles later. Each tap's
@@ -49,7 +49,7 @@ class MatrixStore(wiring.Component):
     word: Any
     scrub: Any
 
-    def __init__(self, geometry: Geometry, taps: int) -> None:
+    def __init__(self, geometry: EliminationGeometry, taps: int) -> None:
         self._block = taps == 2
         depth = geometry.max_n << Shape.cast(geometry.segment).width
         self._ram = Ram(geometry.word, depth, block=self._block, spare=self._block)

@@ -8,9 +8,10 @@ from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.counters import Counter
 from meds_hw.gateware.delay import delayed
-from meds_hw.gateware.linalg.elimination.geometry import Geometry
+from meds_hw.gateware.linalg.elimination.geometry import EliminationGeometry
 from meds_hw.gateware.linalg.elimination.lanes import stages
 from meds_hw.gateware.linalg.elimination.store import tap_signature, write
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.fifo import Fifo
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
@@ -33,7 +34,7 @@ class Unloader(wiring.Component):
     o: Any
     scrub: Any
 
-    def __init__(self, geometry: Geometry, taps: int, latency: int) -> None:
+    def __init__(self, geometry: EliminationGeometry, taps: int, latency: int) -> None:
         self._geometry, self._latency = geometry, latency
         super().__init__(
             {
@@ -89,4 +90,6 @@ class Unloader(wiring.Component):
         coming = stages(m, completes, delay)
         m.d.comb += [fifo.i.valid.eq(coming[-1]), fifo.i.payload.eq(pair)]
         m.d.sync += self.done.eq(self.enable & asked & ~Cat(coming[1:]).any() & fifo.empty)
+        expose(self, fifo=fifo, row=row, column=column, asked=asked)
+        expose(self, completes=completes, coming=coming)
         return m

@@ -8,14 +8,15 @@ from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.counters import Counter, Tokens, toggle
 from meds_hw.gateware.delay import delayed
-from meds_hw.gateware.linalg.product.geometry import Geometry, Side
+from meds_hw.gateware.linalg.product.geometry import ProductGeometry, Side
 from meds_hw.gateware.linalg.product.memory import Queue
 from meds_hw.gateware.linalg.product.winograd import Winograd, step_layout
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 
 class ProductArray(wiring.Component):
-    """Multiplies strips of X by an n×n matrix Y, modulo the prime. `Geometry` defines the words.
+    """Multiplies strips of X by an n×n matrix Y, modulo the prime. See `ProductGeometry`.
 
     `matrix` takes Y. There is room for two, and once `matrix.ready` is high for the first pair it
     stays high until the last. Each Y costs the time of one strip before its first.
@@ -41,7 +42,7 @@ class ProductArray(wiring.Component):
     operand: Any
     o: Any
 
-    def __init__(self, geometry: Geometry, tag: Any, fetch_latency: int) -> None:
+    def __init__(self, geometry: ProductGeometry, tag: Any, fetch_latency: int) -> None:
         self._geometry, self._tag, self._fetch_latency = geometry, tag, fetch_latency
         self.datapath = Winograd(geometry)
         self.latency = 1 + fetch_latency + self.datapath.latency
@@ -67,9 +68,10 @@ class ProductArray(wiring.Component):
         m.submodules.datapath = datapath = self.datapath
         m.submodules.tags = tags = Queue(self._tag, depth=self.latency // 2 + 2)
         share_scrub(m, self.scrub, datapath, tags)
-        self.vacant, self.loaded = Tokens(m, 2, name="vacant"), Tokens(m, 0, name="loaded")
-        self._load(m)
-        step, release = self._sequence(m)
+        # How many places for a Y can be written, and how many hold one that is not yet in use.
+        vacant, loaded = Tokens(m, 2, name="vacant"), Tokens(m, 0, name="loaded")
+        self._load(m, vacant, loaded)
+        step, release = self._sequence(m, loaded)
 
         valid = self.busy
         for _ in range(self._fetch_latency):
@@ -83,7 +85,7 @@ class ProductArray(wiring.Component):
             datapath.step.eq(delayed(m, step, self._fetch_latency)),
             datapath.operand.eq(self.operand),
             # The next Y reaches each lane later than the last step of this one.
-            self.vacant.put.eq(valid & delayed(m, step.last & release, self._fetch_latency)),
+            vacant.put.eq(valid & delayed(m, step.last & release, self._fetch_latency)),
             self.fetch.valid.eq(self.busy & step.block & ~step.zero),
             self.fetch.last.eq(step.last_block),
             self.fetch.index.eq(step.index),
@@ -98,9 +100,10 @@ class ProductArray(wiring.Component):
             self.o.tag.eq(tags.head),
             self.o.block.eq(datapath.result),
         ]
+        expose(self, tags=tags, vacant=vacant, loaded=loaded, step=step, release=release)
         return m
 
-    def _load(self, m: Module) -> None:
+    def _load(self, m: Module, vacant: Tokens, loaded: Tokens) -> None:
         """Deal the pairs of `matrix` out to the lanes."""
         geometry, scrub = self._geometry, self.scrub
         taken = self.matrix.valid & self.matrix.ready
@@ -109,9 +112,9 @@ class ProductArray(wiring.Component):
         row = Counter(m, column.carry, last_index, name="row")
         slot = toggle(m, row.carry, name="write_slot")
         m.d.comb += [
-            self.matrix.ready.eq(self.vacant.any),
-            self.vacant.take.eq(row.carry),
-            self.loaded.put.eq(row.carry),
+            self.matrix.ready.eq(vacant.any),
+            vacant.take.eq(row.carry),
+            loaded.put.eq(row.carry),
         ]
 
         write: Any = Signal(self.datapath.write.shape(), reset_less=True)
@@ -127,16 +130,17 @@ class ProductArray(wiring.Component):
         with m.If(scrub.active):
             m.d.sync += [write.address.eq(scrub.address), write.pair.as_value().eq(0)]
         m.d.comb += self.datapath.write.eq(write)
+        expose(self, row=row, column=column, write_slot=slot)
 
-    def _sequence(self, m: Module) -> tuple[Any, Signal]:
+    def _sequence(self, m: Module, loaded: Tokens) -> tuple[Any, Signal]:
         """Count out the steps. Give the current one, and whether its strip releases Y."""
         geometry, strip = self._geometry, self.strip
         step, release = Signal(step_layout(geometry)), Signal()
         free = Signal(init=1)  # Another strip can follow this cycle.
         calibrated = Signal()  # The zero strip of the current Y has started.
         started = strip.valid & strip.ready
-        calibrate = free & ~calibrated & self.loaded.any
-        m.d.comb += [strip.ready.eq(free & calibrated), self.loaded.take.eq(calibrate)]
+        calibrate = free & ~calibrated & loaded.any
+        m.d.comb += [strip.ready.eq(free & calibrated), loaded.take.eq(calibrate)]
         slot = toggle(m, started & strip.payload.release, name="read_slot")
 
         def next_is_last(count: Any) -> Any:
@@ -169,4 +173,5 @@ class ProductArray(wiring.Component):
                 step.block.eq(step.block & ~step.last_block),
                 step.last_block.eq(blocks_ending),
             ]
+        expose(self, free=free, calibrated=calibrated, read_slot=slot)
         return step, release

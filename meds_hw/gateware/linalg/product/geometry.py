@@ -19,7 +19,7 @@ class Side(Enum):
 
 
 @dataclass(frozen=True)
-class Geometry:
+class ProductGeometry:
     """The shape of an array that gives `parallelism` entries of a product per clock.
 
     X passes in *strips*, each of a few *fibres*: whole columns if Y is on the left, whole rows if

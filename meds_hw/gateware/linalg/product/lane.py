@@ -7,8 +7,9 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.delay import delayed
-from meds_hw.gateware.linalg.product.geometry import Geometry, Side
+from meds_hw.gateware.linalg.product.geometry import ProductGeometry, Side
 from meds_hw.gateware.linalg.product.memory import lut_memory
+from meds_hw.gateware.probes import expose
 
 
 def fabric(m: Module, value: Any, name: str) -> Any:
@@ -21,7 +22,7 @@ def fabric(m: Module, value: Any, name: str) -> Any:
     return register
 
 
-def lane_signature(geometry: Geometry) -> wiring.Signature:
+def lane_signature(geometry: ProductGeometry) -> wiring.Signature:
     """What a lane takes from the one before it, and passes on to the next.
 
     write
@@ -44,7 +45,7 @@ def lane_signature(geometry: Geometry) -> wiring.Signature:
     )
 
 
-class Unit(wiring.Component):
+class WinogradTerm(wiring.Component):
     """`o` = (x₀ + y₁)(x₁ + y₀) + `i`, in a DSP with all its registers and one adder of LUTs.
 
     `o` follows `x` and `y` by four cycles, and `i` by two. Without `chained`, `i` is not used.
@@ -55,7 +56,7 @@ class Unit(wiring.Component):
     i: Signal
     o: Signal
 
-    def __init__(self, geometry: Geometry, chained: bool) -> None:
+    def __init__(self, geometry: ProductGeometry, chained: bool) -> None:
         self._chained = chained
         pair, width = geometry.field.pair, geometry.sum_width
         super().__init__({"x": In(pair), "y": In(pair), "i": In(width), "o": Out(width)})
@@ -89,7 +90,7 @@ class Lane(wiring.Component):
     partial: Any
     sums: Any
 
-    def __init__(self, geometry: Geometry, index: int) -> None:
+    def __init__(self, geometry: ProductGeometry, index: int) -> None:
         self._geometry, self._index = geometry, index
         sums = data.ArrayLayout(
             data.ArrayLayout(geometry.sum_width, geometry.outputs), geometry.fibres
@@ -117,7 +118,7 @@ class Lane(wiring.Component):
                 addr=write.address,
                 data=write.pair,
                 read=control.address,
-            )
+            ).data
             for bank, chosen in enumerate(write.banks)
         ]
         y = [fabric(m, geometry.field.pair(word), f"y{bank}") for bank, word in enumerate(words)]
@@ -130,16 +131,16 @@ class Lane(wiring.Component):
 
         for fibre in range(geometry.fibres):
             for output in range(geometry.outputs):
-                unit = Unit(geometry, chained=self._index > 0)
-                m.submodules[f"unit{fibre * geometry.outputs + output}"] = unit
+                term = WinogradTerm(geometry, chained=self._index > 0)
+                m.submodules[f"term{fibre * geometry.outputs + output}"] = term
                 m.d.comb += [
-                    unit.x.eq(x[fibre]),
-                    unit.i.eq(self.partial[fibre][output]),
-                    self.sums[fibre][output].eq(unit.o),
+                    term.x.eq(x[fibre]),
+                    term.i.eq(self.partial[fibre][output]),
+                    self.sums[fibre][output].eq(term.o),
                 ]
                 for k in range(2):
                     entry = y[output][k] if geometry.side is Side.LEFT else y[k][output]
-                    m.d.comb += unit.y[k].eq(entry)
+                    m.d.comb += term.y[k].eq(entry)
 
         onward: Any = Signal(control.shape(), reset_less=True)
         m.d.sync += onward.eq(control)
@@ -150,4 +151,5 @@ class Lane(wiring.Component):
             self.o.bus.eq(delayed(m, self.i.bus)),
             self.o.control.eq(delayed(m, onward)),
         ]
+        expose(self, y=y)
         return m

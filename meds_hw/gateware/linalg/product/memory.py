@@ -7,11 +7,14 @@ from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.delay import delayed
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.scrub import SCRUB
 
 
-def lut_memory(m: Module, name: str, *, en: Any, addr: Any, data: Any, read: Any) -> Value:
-    """The word at `read` of a memory with the given write port."""
+def lut_memory(
+    m: Module, name: str, *, en: Any, addr: Any, data: Any, read: Any
+) -> memory.ReadPort:
+    """Add a memory with the given write port. Gives a port whose `data` is the word at `read`."""
     word = Value.cast(data)
     style = {"ram_style": "distributed"}
     cells = memory.Memory(shape=len(word), depth=1 << len(addr), init=[], attrs=style)
@@ -23,7 +26,7 @@ def lut_memory(m: Module, name: str, *, en: Any, addr: Any, data: Any, read: Any
         write_port.data.eq(word),
         read_port.addr.eq(read),
     ]
-    return read_port.data
+    return read_port
 
 
 class Queue(wiring.Component):
@@ -56,9 +59,10 @@ class Queue(wiring.Component):
             data=delayed(m, Mux(scrub.active, 0, Value.cast(self.data))[: self._width]),
             read=front,
         )
-        m.d.comb += Value.cast(self.head).eq(head)
+        m.d.comb += Value.cast(self.head).eq(head.data)
         with m.If(self.push):
             m.d.sync += tail.eq(tail + 1)
         with m.If(self.pop):
             m.d.sync += front.eq(front + 1)
+        expose(self, cells=head.memory)
         return m

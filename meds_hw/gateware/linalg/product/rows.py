@@ -7,19 +7,20 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.delay import delayed
-from meds_hw.gateware.linalg.product.geometry import Geometry
+from meds_hw.gateware.linalg.product.geometry import ProductGeometry
 from meds_hw.gateware.linalg.product.memory import Queue
 from meds_hw.gateware.linalg.product.slots import Slots
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.select import select
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 
-def strip_note(geometry: Geometry, tag: Any) -> data.StructLayout:
+def strip_note(geometry: ProductGeometry, tag: Any) -> data.StructLayout:
     """Which rows of a strip are `wanted` (at least one), and whether it is a matrix's `last`."""
     return data.StructLayout({"wanted": geometry.rows, "last": 1, "tag": tag})
 
 
-def beat_layout(geometry: Geometry, tag: Any) -> data.StructLayout:
+def beat_layout(geometry: ProductGeometry, tag: Any) -> data.StructLayout:
     """One pair of a product, or with `both` two. `last` marks a matrix's final beat."""
     return data.StructLayout({"pairs": geometry.result, "both": 1, "last": 1, "tag": tag})
 
@@ -42,7 +43,7 @@ class RowBuffer(wiring.Component):
     i: Any
     o: Any
 
-    def __init__(self, geometry: Geometry, tag: Any, depth: int, strips: int = 16) -> None:
+    def __init__(self, geometry: ProductGeometry, tag: Any, depth: int, strips: int = 16) -> None:
         self._geometry, self._depth, self._strips = geometry, depth, strips
         note = strip_note(geometry, tag)
         self.slots = Slots(strips, note)
@@ -110,6 +111,7 @@ class RowBuffer(wiring.Component):
             ]
         with m.Else():
             m.d.sync += slots.release.eq(0)
+        expose(self, half=half, plan=plan)
         return m
 
     def _plan(self, m: Module, half: Any, advance: Any) -> Any:
@@ -147,4 +149,5 @@ class RowBuffer(wiring.Component):
                 m.d.sync += column.eq(Mux(row_ends, one_left & more, column + rows))
                 with m.If(row_ends):
                     m.d.sync += second.eq(more)
+        expose(self, column=column, second=second)
         return plan

@@ -6,6 +6,7 @@ from amaranth import Module, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.fifo import Fifo
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
@@ -67,4 +68,5 @@ class Slots(wiring.Component):
             m.d.sync += [self.used.eq(self.used + 1), self.room.eq(self.used + 1 != self.limit)]
         with m.If(released & ~self.commit):
             m.d.sync += [self.used.eq(self.used - 1), self.room.eq(1)]
+        expose(self, released=released)
         return m

@@ -9,9 +9,10 @@ from amaranth.lib.wiring import In, Out
 from meds_hw.gateware.counters import Counter
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.linalg.product.array import ProductArray
-from meds_hw.gateware.linalg.product.geometry import Geometry
+from meds_hw.gateware.linalg.product.geometry import ProductGeometry
 from meds_hw.gateware.linalg.product.rows import RowBuffer, beat_layout, strip_note
 from meds_hw.gateware.linalg.product.slots import Slots
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
@@ -32,7 +33,7 @@ def matrix_note(tag: Any) -> data.StructLayout:
     return data.StructLayout({"rows": Rows, "release": 1, "last": 1, "tag": tag})
 
 
-def ring_signature(geometry: Geometry, tag: Any) -> wiring.Signature:
+def ring_signature(geometry: ProductGeometry, tag: Any) -> wiring.Signature:
     """How a producer fills the ring of a `RightProduct`: see `Slots` for `room` and `commit`.
 
     `write` stores the `enabled` rows of `block`, which is block `column` of the strip of rows
@@ -66,7 +67,7 @@ class RightProduct(wiring.Component):
     ring: Any
     o: Any
 
-    def __init__(self, geometry: Geometry, tag: Any) -> None:
+    def __init__(self, geometry: ProductGeometry, tag: Any) -> None:
         self._geometry = geometry
         strips = range(geometry.max_n // geometry.rows)
         place = data.StructLayout({"strip": strips, "slot": range(RING_SLOTS)})
@@ -165,6 +166,7 @@ class RightProduct(wiring.Component):
                 last.eq(strip == before_final),
                 wanted.eq(-1),
             ]
+        expose(self, active=active, last=last)
 
 
 class RingLoader(wiring.Component):
@@ -178,7 +180,7 @@ class RingLoader(wiring.Component):
     i: Any
     ring: Any
 
-    def __init__(self, geometry: Geometry, tag: Any) -> None:
+    def __init__(self, geometry: ProductGeometry, tag: Any) -> None:
         self._geometry = geometry
         super().__init__(
             {
@@ -213,4 +215,5 @@ class RingLoader(wiring.Component):
             write.block.eq(self.i.payload.as_value().replicate(geometry.rows)),
             write.fill.eq(self.ring.commit),
         ]
+        expose(self, active=active, row=row, column=column)
         return m

@@ -8,13 +8,14 @@ from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.reduce import Reducer
-from meds_hw.gateware.linalg.product.geometry import Geometry, Side
+from meds_hw.gateware.linalg.product.geometry import ProductGeometry, Side
 from meds_hw.gateware.linalg.product.lane import Lane, fabric, lane_signature
 from meds_hw.gateware.linalg.product.memory import Queue, lut_memory
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 
-def step_layout(geometry: Geometry) -> data.StructLayout:
+def step_layout(geometry: ProductGeometry) -> data.StructLayout:
     """One step of a strip. `zero` marks the strip of zeros, `slot` one of the two matrices Y.
 
     `block` comes with each of the strip's n/2 blocks, and `last_block` with the last of them.
@@ -32,7 +33,7 @@ class Accumulator(wiring.Component):
     more: Signal
     o: Signal
 
-    def __init__(self, geometry: Geometry) -> None:
+    def __init__(self, geometry: ProductGeometry) -> None:
         super().__init__(
             {"x": In(geometry.field.pair), "more": In(1), "o": Out(geometry.sum_width)}
         )
@@ -71,7 +72,7 @@ class Winograd(wiring.Component):
     done_step: Any
     result: Any
 
-    def __init__(self, geometry: Geometry) -> None:
+    def __init__(self, geometry: ProductGeometry) -> None:
         self._geometry = geometry
         self.reducers = [
             Reducer(geometry.field, geometry.sum_width, geometry.largest_sum)
@@ -97,7 +98,7 @@ class Winograd(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        geometry, summed = self._geometry, self._summed
+        geometry = self._geometry
         width, left = geometry.sum_width, geometry.side is Side.LEFT
 
         # What entered so many cycles ago. A reset drops the steps under way.
@@ -118,35 +119,8 @@ class Winograd(wiring.Component):
         bus = fabric(m, geometry.neighbours(Mux(used, Value.cast(block), 0)), "bus")
 
         sums = self._chain(m, bus)
-
-        m.submodules.xi_queue = xi_queue = Queue(
-            data.ArrayLayout(width, geometry.fibres), depth=summed // 2
-        )
-        share_scrub(m, self.scrub, xi_queue)
-        for fibre in range(geometry.fibres):
-            m.submodules[f"xi{fibre}"] = accumulator = Accumulator(geometry)
-            m.d.comb += [
-                accumulator.x.eq(bus[fibre]),
-                accumulator.more.eq(valid[1] & ~steps[1].first),
-                xi_queue.data[fibre].eq(accumulator.o),
-            ]
-        ready = 1 + Accumulator.LATENCY
-        m.d.comb += [
-            xi_queue.push.eq(valid[ready] & steps[ready].last_block),
-            xi_queue.pop.eq(valid[summed - 1] & steps[summed - 1].last),
-        ]
-        xi = delayed(m, xi_queue.head)
-
-        scrub, index = self.scrub, steps[summed].index
-        stored = lut_memory(
-            m,
-            "eta",
-            en=delayed(m, (valid[summed] & steps[summed].zero) | scrub.active),
-            addr=delayed(m, Mux(scrub.active, scrub.address, index)[: len(index)]),
-            data=delayed(m, Mux(scrub.active, 0, Value.cast(sums[0]))),
-            read=index,
-        )
-        eta = delayed(m, sums[0].shape()(stored))
+        xi = self._xi(m, bus, valid, steps)
+        eta = self._eta(m, sums[0], valid[self._summed], steps[self._summed])
 
         prime = self.prime
         for number, reducer in enumerate(self.reducers):
@@ -162,6 +136,7 @@ class Winograd(wiring.Component):
             ]
         m.d.sync += self.done.eq(valid[-2] & ~steps[-2].zero)
         m.d.comb += self.done_step.eq(steps[-1])
+        expose(self, valids=valid, steps=steps)
         return m
 
     def _chain(self, m: Module, bus: Any) -> Any:
@@ -182,4 +157,40 @@ class Winograd(wiring.Component):
             if index:
                 wiring.connect(m, lanes[index - 1].o, lane.i)
                 m.d.comb += lane.partial.eq(lanes[index - 1].sums)
+        expose(self, lanes=lanes)
         return delayed(m, lanes[-1].sums)
+
+    def _xi(self, m: Module, bus: Any, valid: Signal, steps: list[Any]) -> Any:
+        """ξ of each fibre, a cycle after the chain's sums for that fibre's strip."""
+        geometry, width, summed = self._geometry, self._geometry.sum_width, self._summed
+        m.submodules.xi_queue = xi_queue = Queue(
+            data.ArrayLayout(width, geometry.fibres), depth=summed // 2
+        )
+        share_scrub(m, self.scrub, xi_queue)
+        for fibre in range(geometry.fibres):
+            m.submodules[f"xi{fibre}"] = accumulator = Accumulator(geometry)
+            m.d.comb += [
+                accumulator.x.eq(bus[fibre]),
+                accumulator.more.eq(valid[1] & ~steps[1].first),
+                xi_queue.data[fibre].eq(accumulator.o),
+            ]
+        ready = 1 + Accumulator.LATENCY
+        m.d.comb += [
+            xi_queue.push.eq(valid[ready] & steps[ready].last_block),
+            xi_queue.pop.eq(valid[summed - 1] & steps[summed - 1].last),
+        ]
+        expose(self, xi_queue=xi_queue, xi_pushed=ready, xi_popped=summed - 1)
+        return delayed(m, xi_queue.head)
+
+    def _eta(self, m: Module, sums: Any, valid: Value, step: Any) -> Any:
+        """Keep the `sums` of the zero strip, and give those of this `step` a cycle later."""
+        scrub, index = self.scrub, step.index
+        stored = lut_memory(
+            m,
+            "eta",
+            en=delayed(m, (valid & step.zero) | scrub.active),
+            addr=delayed(m, Mux(scrub.active, scrub.address, index)[: len(index)]),
+            data=delayed(m, Mux(scrub.active, 0, Value.cast(sums))),
+            read=index,
+        )
+        return delayed(m, sums.shape()(stored.data))

@@ -17,10 +17,10 @@ from amaranth import Signal
 
 from meds_hw.gateware.meds.mover import Sink, Source
 from meds_hw.gateware.meds.program.keys import start_base_code
-from meds_hw.gateware.meds.program.machine import Machine
+from meds_hw.gateware.meds.program.machine import MedsProgram
 from meds_hw.gateware.meds.seed_map import CHAIN, CODE_SEED, FIRST, KEY_SEED, SECOND, SEED
-from meds_hw.gateware.meds.transform import Kind
-from meds_hw.gateware.meds.xof import Output
+from meds_hw.gateware.meds.transform import CodePart
+from meds_hw.gateware.meds.xof import XofOutput
 from meds_hw.protocol import Feature
 from meds_hw.schemes.meds.sets import max_n
 
@@ -33,7 +33,7 @@ STEP = X_INVERSE = 3
 
 
 class KeygenSteps:
-    def __init__(self, p: Machine) -> None:
+    def __init__(self, p: MedsProgram) -> None:
         self.p, self.path = p, p.path
         self.failed, self.singular = Signal(), Signal()
         self.corner = Signal(p.path.field.width)
@@ -83,10 +83,10 @@ class KeygenSteps:
         p = self.p
         p.expand(CHAIN)
         p.move(Source.XOF, FIRST, 3 * SEED)
-        p.expand(FIRST, Output.ELEMENTS)
+        p.expand(FIRST, XofOutput.ELEMENTS)
         p.write("sampler", 0, count=1)
         p.do(self.corner.eq(self.path.writer.latest[0]))
-        p.expand(SECOND, Output.ELEMENTS)
+        p.expand(SECOND, XofOutput.ELEMENTS)
         self._draw_t()
 
     def _draw_t(self) -> None:
@@ -94,7 +94,7 @@ class KeygenSteps:
         p = self.p
         p.write("sampler", Q1, left=1)
         p.read_left(Q1, "t")
-        p.issue(self.path.transform_job, base=0, kind=Kind.FIRST_TWO)
+        p.issue(self.path.transform_job, base=0, kind=CodePart.FIRST_TWO)
         self._identity(Q0, left=1)
         p.read_right(IDENTITY, "b")
         p.read_left(Q1, "rank")
@@ -162,7 +162,7 @@ class KeygenSteps:
         p = self.p
         with p.unless(self.checks):
             p.read_left(MIX, "t")
-            p.issue(self.path.transform_job, base=0, kind=Kind.PUBLIC)
+            p.issue(self.path.transform_job, base=0, kind=CodePart.PUBLIC)
             p.read_right(B, "b")
         p.read_left(A, "inverter")
         with p.unless(self.checks):

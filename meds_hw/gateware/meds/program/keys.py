@@ -1,18 +1,18 @@
 """Taking keys from a command."""
 
 from meds_hw.gateware.meds.mover import Source
-from meds_hw.gateware.meds.program.machine import Machine
+from meds_hw.gateware.meds.program.machine import MedsProgram
 from meds_hw.gateware.meds.seed_map import CODE_SEED, KEY_SEED, SEED
-from meds_hw.gateware.meds.xof import Output
+from meds_hw.gateware.meds.xof import XofOutput
 
 
-def start_base_code(p: Machine) -> None:
+def start_base_code(p: MedsProgram) -> None:
     """G_0 = BaseCode(σ_G). It is there once the code store is ready again."""
-    p.expand(CODE_SEED, Output.ELEMENTS)
+    p.expand(CODE_SEED, XofOutput.ELEMENTS)
     p.issue(p.path.codes.load, base=0, public=0)
 
 
-def load_secret_key(p: Machine) -> None:
+def load_secret_key(p: MedsProgram) -> None:
     p.move(Source.COMMAND, KEY_SEED, 2 * SEED)
     start_base_code(p)
     # μ = Ã·A⁻¹ and ν = B⁻¹·B̃, so the first are right factors and the second left ones.
@@ -23,7 +23,7 @@ def load_secret_key(p: Machine) -> None:
     _finish(p)
 
 
-def load_public_key(p: Machine) -> None:
+def load_public_key(p: MedsProgram) -> None:
     path = p.path
     p.move(Source.COMMAND, CODE_SEED)
     start_base_code(p)
@@ -34,6 +34,6 @@ def load_public_key(p: Machine) -> None:
     _finish(p)
 
 
-def _finish(p: Machine) -> None:
+def _finish(p: MedsProgram) -> None:
     """Wait for the codes, and drop the padding of the key's last word."""
     p.pulse(p.path.unpacker.clear, once=p.path.codes.load.ready)

@@ -3,7 +3,8 @@
 from contextlib import AbstractContextManager
 from typing import Any
 
-from amaranth import Cat, Module, Signal
+from amaranth import Cat, Const, Module, Signal
+from amaranth.utils import exact_log2
 
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.meds.datapath import Datapath
@@ -11,13 +12,13 @@ from meds_hw.gateware.meds.mover import Sink, Source
 from meds_hw.gateware.meds.outlet import Outlet
 from meds_hw.gateware.meds.rounds import SLOTS
 from meds_hw.gateware.meds.seed_map import SALT, SEED
-from meds_hw.gateware.meds.xof import Output
+from meds_hw.gateware.meds.xof import XofOutput
 from meds_hw.gateware.program.commands import Commands
 from meds_hw.gateware.program.sequencer import Program
 from meds_hw.protocol import words
 
 
-class Machine(Program):
+class MedsProgram(Program):
     """A program over the datapath's blocks. A job runs on while the program goes ahead.
 
     Each block does one job at a time, so a block's next job waits for the one before. Between
@@ -60,12 +61,12 @@ class Machine(Program):
         self.wait(self.path.transform.idle)
         self.move(Source.NOTHING, Sink.PACKER, 1, last=True)
 
-    def start_xof(self, output: Output = Output.WORDS) -> None:
+    def start_xof(self, output: XofOutput = XofOutput.WORDS) -> None:
         """Begin a new SHAKE256. Whoever sampled from the last one must have finished."""
         self.wait(self.path.seeds.job.ready)
         self.issue(self.path.xof.start, output)
 
-    def expand(self, seed: Any, output: Output = Output.WORDS, count: Any = SEED) -> None:
+    def expand(self, seed: Any, output: XofOutput = XofOutput.WORDS, count: Any = SEED) -> None:
         """Begin SHAKE256(seed)."""
         self.start_xof(output)
         self.move(seed, Sink.XOF, count, last=True)
@@ -107,4 +108,4 @@ class Machine(Program):
 
     def in_seeds(self, base: int, place: Any) -> Any:
         """The address of the seed that is `place` seeds on from `base`."""
-        return delayed(self.m, base + Cat(0, 0, place))
+        return delayed(self.m, base + Cat(Const(0, exact_log2(SEED)), place))

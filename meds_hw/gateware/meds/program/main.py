@@ -2,12 +2,12 @@
 
 from meds_hw.gateware.meds.program.keygen import KeygenSteps
 from meds_hw.gateware.meds.program.keys import load_public_key, load_secret_key
-from meds_hw.gateware.meds.program.machine import Machine
+from meds_hw.gateware.meds.program.machine import MedsProgram
 from meds_hw.gateware.meds.program.signature import SignatureSteps
 from meds_hw.protocol import Feature, PacketField
 
 
-def main(p: Machine) -> None:
+def main(p: MedsProgram) -> None:
     signature = SignatureSteps(p)
     p.wait(p.control.run)
     p.step(lambda: KeygenSteps(p).run(), lambda c: Feature.KEYGEN in c.features or c.checks_key)

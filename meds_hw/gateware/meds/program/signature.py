@@ -7,8 +7,8 @@ from amaranth import Cat
 
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.meds.mover import Sink, Source
-from meds_hw.gateware.meds.program.machine import Machine
-from meds_hw.gateware.meds.rounds import SLOTS
+from meds_hw.gateware.meds.program.machine import MedsProgram
+from meds_hw.gateware.meds.rounds import SLOTS, slot_of
 from meds_hw.gateware.meds.seed_map import (
     CHAIN,
     DELTA,
@@ -22,19 +22,19 @@ from meds_hw.gateware.meds.seed_map import (
     SECOND,
     SEED,
 )
-from meds_hw.gateware.meds.tree import Step, Walk
-from meds_hw.gateware.meds.xof import Output
+from meds_hw.gateware.meds.tree import TreeStep, Walk
+from meds_hw.gateware.meds.xof import XofOutput
 from meds_hw.gateware.program.sequencer import Label
 from meds_hw.protocol import Feature, words
 
 
 class SignatureSteps:
-    def __init__(self, p: Machine) -> None:
+    def __init__(self, p: MedsProgram) -> None:
         self.p, self.path = p, p.path
         self.digest_words = p.constant(lambda params: words(params.digest_bytes))
         self.path_words = p.constant(lambda params: words(params.path_bytes))
         self.step = step = p.path.tree.step.payload
-        self.is_step = {kind: step.kind == kind for kind in Step}
+        self.is_step = {kind: step.kind == kind for kind in TreeStep}
         self.node = p.in_seeds(SALT, Cat(step.side, step.level))
         self.children = [
             p.in_seeds(SALT + (2 + side) * SEED, Cat(0, step.level)) for side in (0, 1)
@@ -71,7 +71,7 @@ class SignatureSteps:
         p, rounds = self.p, self.path.rounds
         verifies = Feature.VERIFY in self.path.config.features
         order = rounds.draw.payload
-        slot = order.round[: (SLOTS - 1).bit_length()]
+        slot = slot_of(order.round)
         leaf = p.in_seeds(LEAVES, slot)
 
         p.do(rounds.run.eq(1))
@@ -81,7 +81,9 @@ class SignatureSteps:
             with p.when(rounds.draw.valid):
                 with p.unless(order.again):
                     with p.loop() as found:
-                        self._follow_tree(found, {Step.RECOVER: self._recover} if verifies else {})
+                        self._follow_tree(
+                            found, {TreeStep.RECOVER: self._recover} if verifies else {}
+                        )
                     if verifies:
                         with p.when(self.step.challenge):
                             p.unpack(slot, left=1)
@@ -115,8 +117,8 @@ class SignatureSteps:
         p.issue(tree.start, Walk.REVEAL)
         with p.loop() as finished:
             with p.loop() as found:
-                self._follow_tree(found, {Step.RELEASE: self._release})
-            p.jump(finished, when=self.is_step[Step.END])
+                self._follow_tree(found, {TreeStep.RELEASE: self._release})
+            p.jump(finished, when=self.is_step[TreeStep.END])
             self._derive_seeds(self.node, self.step.leaf, attempt)
             self._sample(FIRST, 0, attempt.a_redraws, left=1)
             p.multiply(0, secret)
@@ -130,16 +132,16 @@ class SignatureSteps:
 
     def _parse_challenge(self) -> None:
         p, start = self.p, self.path.challenge.start
-        p.expand(DIGEST, Output.CHALLENGE, self.digest_words)
+        p.expand(DIGEST, XofOutput.CHALLENGE, self.digest_words)
         p.issue(start)
         p.wait(start.ready)
 
-    def _follow_tree(self, found: Label, others: dict[Step, Callable[[], None]]) -> None:
+    def _follow_tree(self, found: Label, others: dict[TreeStep, Callable[[], None]]) -> None:
         """Carry out the tree's next step, or jump to `found` and leave it if a leaf or the end."""
         p, step = self.p, self.path.tree.step
         done = Label()
         p.wait(step.valid)
-        for kind, action in {Step.EXPAND: self._expand, **others}.items():
+        for kind, action in {TreeStep.EXPAND: self._expand, **others}.items():
             with p.when(self.is_step[kind]):
                 action()
                 p.jump(done)
@@ -167,6 +169,6 @@ class SignatureSteps:
             p.move(Source.XOF, FIRST, p.constant(lambda s: 2 * SEED + words(s.tree_seed_bytes)))
 
     def _sample(self, seed: int, slot: Any, redraws: Any, **stores: Any) -> None:
-        self.p.expand(seed, Output.ELEMENTS)
+        self.p.expand(seed, XofOutput.ELEMENTS)
         with self.p.repeat(redraws):
             self.p.write("sampler", slot, **stores)

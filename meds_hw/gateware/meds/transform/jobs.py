@@ -3,7 +3,7 @@
 from amaranth.lib import data, enum
 
 
-class Kind(enum.Enum, shape=2):
+class CodePart(enum.Enum, shape=2):
     """The part of a transformed code that a job gives."""
 
     COMMITMENT = 0
@@ -16,7 +16,7 @@ class Kind(enum.Enum, shape=2):
 
 def job_layout(code_depth: int) -> data.StructLayout:
     """`base` is the address of the code's first tile."""
-    return data.StructLayout({"base": range(code_depth), "kind": Kind})
+    return data.StructLayout({"base": range(code_depth), "kind": CodePart})
 
 
 PRODUCT = data.StructLayout({"vector": 1, "keep": 1, "to_store": 1})

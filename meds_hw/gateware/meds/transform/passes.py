@@ -9,15 +9,16 @@ from amaranth.lib.wiring import In, Out
 from meds_hw.gateware.counters import Counter
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.linalg.product.array import ProductArray
-from meds_hw.gateware.linalg.product.geometry import Geometry
+from meds_hw.gateware.linalg.product.geometry import ProductGeometry
 from meds_hw.gateware.linalg.product.stage import Rows, matrix_note, ring_signature
-from meds_hw.gateware.meds.transform.jobs import ROUTE, Kind, job_layout
+from meds_hw.gateware.meds.transform.jobs import ROUTE, CodePart, job_layout
 from meds_hw.gateware.meds.transform.tensor import TensorBuffer
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.select import select
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 
-def code_signature(geometry: Geometry, code_depth: int) -> wiring.Signature:
+def code_signature(geometry: ProductGeometry, code_depth: int) -> wiring.Signature:
     return wiring.Signature({"addr": Out(range(code_depth)), "data": In(geometry.field.tile)})
 
 
@@ -30,7 +31,7 @@ class _Pass(wiring.Component):
     busy: Signal
     matrix: Any
 
-    def __init__(self, geometry: Geometry, tag: dict, latency: int, ports: dict) -> None:
+    def __init__(self, geometry: ProductGeometry, tag: dict, latency: int, ports: dict) -> None:
         self._geometry = geometry
         self.array = ProductArray(geometry, data.StructLayout(tag), latency)
         common = {
@@ -65,7 +66,9 @@ class PassT(_Pass):
     fill: Signal
     kind: Any
 
-    def __init__(self, buffer: TensorBuffer, geometry: Geometry, depth: int, latency: int) -> None:
+    def __init__(
+        self, buffer: TensorBuffer, geometry: ProductGeometry, depth: int, latency: int
+    ) -> None:
         tag = {"row": range(geometry.max_n), "column": range(geometry.lanes)}
         ports = {
             "job": In(stream.Signature(job_layout(depth))),
@@ -74,9 +77,9 @@ class PassT(_Pass):
             "room": In(1),
             "commit": Out(1),
             "fill": Out(1),
-            "kind": Out(Kind),
+            "kind": Out(CodePart),
         }
-        super().__init__(geometry, tag | {"last": 1, "kind": Kind}, latency, ports)
+        super().__init__(geometry, tag | {"last": 1, "kind": CodePart}, latency, ports)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -125,13 +128,15 @@ class PassT(_Pass):
             self.fill.eq(result.valid & result.last & result.tag.last),
             self.kind.eq(result.tag.kind),
         ]
+        expose(self, current=job, active=active, waiting=waiting, vacant=vacant)
+        expose(self, row=row, column=column)
         return m
 
 
 class PassA(_Pass):
     """For each tensor that is `filled` and its matrix A, writes A·slice to pass B's `ring`.
 
-    It leaves out the slices that the job's `Kind` does not need, and tells pass B the rows it does.
+    It leaves out the slices that the job's `CodePart` lacks, and tells pass B the rows it has.
 
     `release` comes as the last slice starts. That slice has its room in the ring and cannot stall,
     and pass T cannot write to a column before it has been read here.
@@ -144,10 +149,10 @@ class PassA(_Pass):
     tile: Any
     ring: Any
 
-    def __init__(self, buffer: TensorBuffer, geometry: Geometry) -> None:
+    def __init__(self, buffer: TensorBuffer, geometry: ProductGeometry) -> None:
         tag = {"slot": 1, "slice": range(geometry.max_n), "column": range(geometry.lanes)}
         ports = {
-            "filled": In(stream.Signature(Kind)),
+            "filled": In(stream.Signature(CodePart)),
             "slot": In(1),
             "release": Out(1),
             "read": Out(buffer.read.shape()),
@@ -165,7 +170,7 @@ class PassA(_Pass):
 
         index = Signal.like(last_index)
         active, last, rows = Signal(), Signal(), Signal(Rows)
-        public, first_two = kind == Kind.PUBLIC, kind == Kind.FIRST_TWO
+        public, first_two = kind == CodePart.PUBLIC, kind == CodePart.FIRST_TWO
         usual_rows = Mux(first_two, Rows.ALL, Rows.BUT_FIRST)
         before_last = delayed(m, (self.n - 2)[: len(index)])
         with m.If(~active):
@@ -214,4 +219,5 @@ class PassA(_Pass):
             write.fill.eq(result.valid & result.last & result.tag.last),
             write.note.eq(result.tag.note),
         ]
+        expose(self, active=active, last=last, column=column)
         return m

@@ -7,7 +7,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.delay import delayed
-from meds_hw.gateware.linalg.product.geometry import Geometry
+from meds_hw.gateware.linalg.product.geometry import ProductGeometry
 from meds_hw.gateware.select import select
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
@@ -29,7 +29,7 @@ class TensorBuffer(wiring.Component):
     read: Any
     tile: Any
 
-    def __init__(self, geometry: Geometry) -> None:
+    def __init__(self, geometry: ProductGeometry) -> None:
         half, whole = range(geometry.lanes), range(geometry.max_n)
         self._geometry = geometry
         depth = self.words_for(geometry.max_n)

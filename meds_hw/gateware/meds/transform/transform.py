@@ -10,16 +10,18 @@ from amaranth.lib.wiring import In, Out
 from meds_hw.gateware.codec.pack import elements_layout
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
-from meds_hw.gateware.linalg.product.geometry import Geometry, Side
+from meds_hw.gateware.linalg.product.geometry import ProductGeometry, Side
 from meds_hw.gateware.linalg.product.pairs import as_pairs
 from meds_hw.gateware.linalg.product.slots import Slots
 from meds_hw.gateware.linalg.product.stage import RightProduct, RingLoader, Rows
-from meds_hw.gateware.meds.transform.jobs import PRODUCT, ROUTE, Kind, job_layout
+from meds_hw.gateware.meds.transform.jobs import PRODUCT, ROUTE, CodePart, job_layout
 from meds_hw.gateware.meds.transform.passes import PassA, PassT, code_signature
 from meds_hw.gateware.meds.transform.tensor import TensorBuffer
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 _PRIME_STAGGER = 4
+"""A pass delays `prime` once for each of its reducers, of which it has at most this many."""
+
 _MOST_JOBS = 31
 """More jobs and products than all the buffers have room for."""
 
@@ -29,9 +31,9 @@ class Transform(wiring.Component):
 
         code → pass T → tensor buffer → pass A → ring of slices → pass B → rows → `o`
 
-    Each `job` uses up one matrix from each of `t`, `a` and `b`, and gives the part that its `Kind`
-    names, row by row, with `align` on the last beat. Each matrix stream has room for two; once it
-    is ready for a first pair it takes the rest at a pair per clock. A pass starts when its own
+    Each `job` uses up one matrix from each of `t`, `a` and `b`, and gives the `CodePart` that is
+    its `kind`, row by row, with `align` on the last beat. Each matrix stream has room for two; once
+    it is ready for a first pair it takes the rest at a pair per clock. A pass starts when its own
     matrix and data are there. The passes overlap, so that a job ends every (n³ + 2n)/`parallelism`
     cycles. Any stream may stall, and no timing depends on the data.
 
@@ -67,9 +69,9 @@ class Transform(wiring.Component):
         parallelism: int,
         products: bool,
     ) -> None:
-        left = Geometry(field, max_n, parallelism, Side.LEFT)
+        left = ProductGeometry(field, max_n, parallelism, Side.LEFT)
         right = replace(left, side=Side.RIGHT)
-        self.tensor, self.slots = TensorBuffer(left), Slots(2, Kind)
+        self.tensor, self.slots = TensorBuffer(left), Slots(2, CodePart)
         self.pass_t = PassT(self.tensor, left, code_depth, code_latency)
         self.pass_a = PassA(self.tensor, left)
         self.pass_b = RightProduct(right, ROUTE)
