@@ -1,7 +1,25 @@
-"""Seeded Hypothesis runs with no deadlines, and a worker per core for the whole suite."""
+"""The tiny schemes, seeded Hypothesis runs, and a worker per core for the whole suite."""
+
+import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from meds_hw.schemes import SCHEMES_VARIABLE
+
+ROOT = Path(__file__).parents[1]
+TINY_SCHEMES = ("tests.tiny.kem", "tests.tiny.signature")
+
+
+def _extend(variable, separator, *entries):
+    present = filter(None, os.environ.get(variable, "").split(separator))
+    os.environ[variable] = separator.join(dict.fromkeys([*present, *entries]))
+
+
+# Through the environment, so that a `meds-hw` that a test starts in any folder has them too.
+_extend(SCHEMES_VARIABLE, ",", *TINY_SCHEMES)
+_extend("PYTHONPATH", os.pathsep, str(ROOT))
 
 settings.register_profile(
     "seeded",
