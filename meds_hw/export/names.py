@@ -1,14 +1,16 @@
-"""Which names an export can have. Yosys and the C compiler know which are taken."""
+"""What things are called in an export. Yosys and the C compiler know which names are taken."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from meds_hw.export import verilog
+from meds_hw.schemes.description import Scheme, SchemeSet
 from meds_hw.tools import ZIG, ToolError, run_tool
 
-DEFAULT = "meds"
 _MAX_LENGTH = 48
 
 _LIBRARY = """
@@ -20,6 +22,46 @@ _LIBRARY = """
 
 _ICARUS_KEYWORDS = ("bool", "wone", "wreal")
 """Beyond the standards, in the simulator of the `sim_icarus` target."""
+
+
+def identifier(text: str) -> str:
+    """Its ASCII letters and digits in lower case, with an underscore for each gap."""
+    return "_".join(re.findall(r"[A-Z0-9]+", text.upper())).lower()
+
+
+def c_string(text: str) -> str:
+    """A literal in which every byte that C could take for more than text is escaped."""
+    plain = re.compile(r"[\w .+-]", re.ASCII).fullmatch
+    escaped = (chr(byte) if plain(chr(byte)) else f"\\{byte:03o}" for byte in text.encode())
+    return f'"{"".join(escaped)}"'
+
+
+def set_label(params: SchemeSet) -> str:
+    """What a set is called in C and in comments: its name in capitals, without the scheme's."""
+    own = params.name.upper().removeprefix(params.scheme.title.upper())
+    return identifier(own).upper() or "CUSTOM"
+
+
+def set_labels(sets: Iterable[SchemeSet]) -> dict[str, SchemeSet]:
+    labels: dict[str, SchemeSet] = {}
+    for params in sets:
+        if (other := labels.setdefault(set_label(params), params)) is not params:
+            raise ValueError(
+                f"the sets {other.name!r} and {params.name!r} would have one name in C, which keeps"
+                " only the letters A to Z, in capitals, and the digits"
+            )
+    return labels
+
+
+def default_top(scheme: Scheme) -> str:
+    """The scheme's name, with `_hw` after it if it is a keyword."""
+    name = identifier(scheme.name)
+    return f"{name}_hw" if _is_keyword(name) else name
+
+
+@cache
+def _is_keyword(name: str) -> bool:
+    return name in _ICARUS_KEYWORDS or verilog.is_keyword(name)
 
 
 def _unusable(top: str, reason: str) -> ValueError:
@@ -34,14 +76,19 @@ def check_verilog(top: str) -> None:
             f"use up to {_MAX_LENGTH} letters and digits, starting with a letter, with single"
             " underscores between them",
         )
-    if top in _ICARUS_KEYWORDS or verilog.is_keyword(top):
+    if _is_keyword(top):
         raise _unusable(top, "it is a keyword to Verilog's tools")
+
+
+def check_macros(header: str) -> None:
+    """One set's name can spell the macro for a size of another."""
+    for macro, count in Counter(re.findall(r"^#define (\w+)", header, re.MULTILINE)).items():
+        if count > 1:
+            raise ValueError(f"{macro} would mean two things in C; give the set another name")
 
 
 def check_c(top: str, sources: Mapping[str, str]) -> None:
     """Compile the C files together with the C library's headers, as a user's program would."""
-    if top == DEFAULT:  # The tests compile this one, so a plain export needs no compiler.
-        return
     with TemporaryDirectory(prefix="meds-hw-") as scratch:
         directory = Path(scratch)
         for folder in ("ip", "path"):

@@ -7,12 +7,15 @@ from typing import NamedTuple
 from meds_hw import model
 from meds_hw.config import CoreConfig
 from meds_hw.host.kat import nist_records, seeds_of
-from meds_hw.host.packets import encode_command, split_signature
-from meds_hw.protocol import COMMANDS, WORD_BYTES, Opcode, PacketField, Status
-from meds_hw.schemes.meds.sets import ParameterSet
+from meds_hw.host.packets import encode_command
+from meds_hw.layout import response_parts
+from meds_hw.protocol import WORD_BYTES, Opcode, PacketField, SchemeKind, Status
+from meds_hw.schemes.description import SchemeSet
+
+_Fields = Mapping[PacketField, bytes]
 
 
-class Kind(IntEnum):
+class Action(IntEnum):
     SEND = 0
     SEND_LAST = 1
     EXPECT = 2
@@ -20,47 +23,80 @@ class Kind(IntEnum):
 
 
 class Step(NamedTuple):
-    kind: Kind
+    action: Action
     word: int
+
+
+class _Trial(NamedTuple):
+    """`fields` has what the command takes and what it must give. A seed is raw."""
+
+    opcode: Opcode
+    fields: _Fields
+    status: Status = Status.OK
+
+
+def steps(config: CoreConfig, params: SchemeSet) -> dict[str, list[Step]]:
+    """The commands that the core has, by title."""
+    record = nist_records(params)[0]
+    key_seed, seed = seeds_of(record)
+    public_key, secret_key = model.keygen(params, key_seed)
+    keys = {PacketField.PUBLIC_KEY: public_key, PacketField.SECRET_KEY: secret_key}
+
+    trials = {"generate a key pair": _Trial(Opcode.KEYGEN, keys | {PacketField.SEED: key_seed})}
+    given = keys | {PacketField.SEED: seed}
+    if config.scheme.kind is SchemeKind.SIGNATURE:
+        trials |= _signature_trials(params, given | {PacketField.MESSAGE: record.message})
+    else:
+        trials |= _kem_trials(params, given)
+    return {
+        title: _script(params, trial)
+        for title, trial in trials.items()
+        if trial.opcode in config.commands
+    }
+
+
+def _signature_trials(params: SchemeSet, given: _Fields) -> dict[str, _Trial]:
+    message = given[PacketField.MESSAGE]
+    signature = model.sign(params, given[PacketField.SECRET_KEY], message, given[PacketField.SEED])
+    signed = {**given, PacketField.SIGNATURE: signature}
+    altered = signed | {PacketField.MESSAGE: message + b"!"}
+    return {
+        "sign": _Trial(Opcode.SIGN, signed),
+        "verify": _Trial(Opcode.VERIFY, signed),
+        "verify another message": _Trial(Opcode.VERIFY, altered, Status.INVALID),
+    }
+
+
+def _kem_trials(params: SchemeSet, given: _Fields) -> dict[str, _Trial]:
+    def fields(ciphertext: bytes, secret: bytes) -> _Fields:
+        return {**given, PacketField.CIPHERTEXT: ciphertext, PacketField.SHARED_SECRET: secret}
+
+    public_key, secret_key = given[PacketField.PUBLIC_KEY], given[PacketField.SECRET_KEY]
+    ciphertext, secret = model.encapsulate(params, public_key, given[PacketField.SEED])
+    altered = bytes([ciphertext[0] ^ 1]) + ciphertext[1:]
+    rejected = fields(altered, model.decapsulate(params, secret_key, altered))
+    return {
+        "encapsulate": _Trial(Opcode.ENCAPSULATE, fields(ciphertext, secret)),
+        "decapsulate": _Trial(Opcode.DECAPSULATE, fields(ciphertext, secret)),
+        "decapsulate an altered ciphertext": _Trial(Opcode.DECAPSULATE, rejected),
+    }
+
+
+def _script(params: SchemeSet, trial: _Trial) -> list[Step]:
+    opcode, fields, status = trial
+    message = fields.get(PacketField.MESSAGE, b"")
+    raw_seed = params.scheme.commands[opcode].accepts_raw_seed
+    chunks = encode_command(opcode, params, fields, message, raw_seed=raw_seed)
+    *body, last = _words(b"".join(chunks))
+    answer = [part.of(fields[part.field]) for part in response_parts(opcode, params)]
+    return [
+        *(Step(Action.SEND, word) for word in body),
+        Step(Action.SEND_LAST, last),
+        *(Step(Action.EXPECT, word) for part in answer for word in _words(part)),
+        Step(Action.EXPECT_STATUS, status),
+    ]
 
 
 def _words(data: bytes) -> list[int]:
     starts = range(0, len(data), WORD_BYTES)
     return [int.from_bytes(data[at : at + WORD_BYTES], "little") for at in starts]
-
-
-def steps(config: CoreConfig, params: ParameterSet) -> dict[str, list[Step]]:
-    """The commands that the core has, by title."""
-    record = nist_records(params)[0]
-    key_seed, delta = seeds_of(record)
-    public_key, secret_key = model.keygen(params, key_seed)
-    signature = model.sign(params, secret_key, record.message, delta)
-    fields = {PacketField.PUBLIC_KEY: public_key, PacketField.SECRET_KEY: secret_key}
-    fields |= split_signature(params, signature)
-
-    def script(
-        opcode: Opcode, extra: Mapping[PacketField, bytes], message: bytes, status: Status
-    ) -> list[Step]:
-        chunks = encode_command(
-            opcode, params, {**fields, **extra}, message, raw_seed=opcode is Opcode.SIGN
-        )
-        *body, last = _words(b"".join(chunks))
-        answer = [word for field in COMMANDS[opcode].gives for word in _words(fields[field])]
-        return [
-            *(Step(Kind.SEND, word) for word in body),
-            Step(Kind.SEND_LAST, last),
-            *(Step(Kind.EXPECT, word) for word in answer),
-            Step(Kind.EXPECT_STATUS, status),
-        ]
-
-    cases = {
-        "generate a key pair": (Opcode.KEYGEN, {PacketField.SEED: key_seed}, b"", Status.OK),
-        "sign": (Opcode.SIGN, {PacketField.SEED: delta}, record.message, Status.OK),
-        "verify": (Opcode.VERIFY, {}, record.message, Status.OK),
-        "verify another message": (Opcode.VERIFY, {}, record.message + b"!", Status.INVALID),
-    }
-    return {
-        title: script(*case)
-        for title, case in cases.items()
-        if COMMANDS[case[0]].features in config.features
-    }

@@ -1,0 +1,87 @@
+"""The commands as the C driver's functions."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from graphlib import TopologicalSorter
+
+from meds_hw.config import CoreConfig
+from meds_hw.export import sizes
+from meds_hw.export.names import identifier
+from meds_hw.layout import Part
+from meds_hw.protocol import Command, Feature, Opcode, PacketField
+
+
+@dataclass(frozen=True)
+class Call:
+    """A command as a C function. Its arguments are whole fields, which it moves part by part."""
+
+    config: CoreConfig
+    opcode: Opcode
+
+    @property
+    def command(self) -> Command:
+        return self.config.commands[self.opcode]
+
+    @property
+    def needs_set(self) -> bool:
+        return bool(self.command.features)
+
+    @property
+    def takes_message(self) -> bool:
+        return PacketField.MESSAGE in self.command.takes
+
+    @property
+    def checks_key_first(self) -> bool:
+        """Whether it has the core check the secret key, which the command itself would not."""
+        return self.opcode is Opcode.SIGN and self.config.scheme.checks_keys
+
+    @property
+    def summary(self) -> str:
+        """The command's own, unless the function does more or offers less."""
+        if self.opcode is Opcode.SIGN:
+            action = "Check a secret key and sign with it"
+            return f"{action if self.checks_key_first else 'Sign'}. No key stays resident."
+        if self.opcode is Opcode.LOAD_SECRET_KEY:
+            action = "Check a secret key and make it"
+            return f"{action if self.command.checks_key else 'Make a secret key'} resident."
+        return self.command.summary
+
+    @property
+    def parameters(self) -> list[str]:
+        return [
+            *(["uint32_t set"] if self.needs_set else []),
+            *(["int raw_seed"] if self.command.accepts_raw_seed else []),
+            *(f"const uint8_t *{identifier(field)}" for field in self.command.takes),
+            *(["size_t message_bytes"] if self.takes_message else []),
+            *(f"uint8_t *{identifier(field)}" for field in self.command.gives),
+        ]
+
+    @property
+    def sends(self) -> list[tuple[PacketField, str]]:
+        """The field and the name of each part of the command but the message."""
+        return _merged(sizes.sent(self.opcode, params) for params in self.config.sets)
+
+    @property
+    def receives(self) -> list[tuple[PacketField, str]]:
+        return _merged(sizes.received(self.opcode, params) for params in self.config.sets)
+
+
+def calls(config: CoreConfig) -> dict[Opcode, Call]:
+    """One for each of the core's commands but INFO, whose answer is all in the header."""
+    return {opcode: Call(config, opcode) for opcode in config.commands if opcode is not Opcode.INFO}
+
+
+def seeded_operations(config: CoreConfig) -> Feature:
+    """Those of the core's operations that need random bytes."""
+    commands = config.commands.values()
+    return Feature(sum({each.features for each in commands if PacketField.SEED in each.takes}))
+
+
+def _merged(packets: Iterable[list[Part]]) -> list[tuple[PacketField, str]]:
+    """One order for the parts of all sets. A part that a set lacks has no bytes there."""
+    order: TopologicalSorter[tuple[PacketField, str]] = TopologicalSorter()
+    for packet in packets:
+        parts = [(part.field, part.name) for part in packet]
+        for index, part in enumerate(parts):
+            order.add(part, *parts[:index])
+    return list(order.static_order())
