@@ -1,16 +1,28 @@
 """A test bench for proofs: blocks, and named properties about them."""
 
 import re
+import sys
 from contextlib import ExitStack
 from unittest.mock import patch
 
-from amaranth import ClockDomain, Instance, Module, Mux, ResetInserter, Signal, Value
+from amaranth import ClockDomain, Elaboratable, Instance, Module, Mux, ResetInserter, Signal, Value
 from amaranth.back import rtlil
 from amaranth.hdl._ast import AnyConst, SignalSet
 from amaranth.lib.wiring import In, Out
 
 from formal import fragments
 from formal.by_name import Inside, elaborated
+from formal.premises import Premises, premises
+
+
+def _place_of(condition) -> str:
+    """The line that has called the bench or, in the same file, the one that builds `condition`."""
+    frame = sys._getframe()
+    while frame.f_code.co_filename == __file__ and frame.f_back:
+        frame = frame.f_back
+    file, line = Value.cast(condition).src_loc or (None, None)
+    caller = frame.f_code.co_filename
+    return f"{caller}:{line if file == caller else frame.f_lineno}"
 
 
 class Bench:
@@ -25,11 +37,14 @@ class Bench:
         self.m = Module()
         self.m.domains.sync = self._domain = ClockDomain()
         self.m.submodules.always = self._always = Module()  # out of the reach of `m.If`
-        self.assertions, self.covers = [], []
+        self.assertions = {}
+        """Where each is stated, as `file:line`, by its name."""
+        self.covers = []
         self.script = []
         """Yosys commands to run on the design before it is flattened."""
         self._free, self._names = [self._domain.clk], set()
-        self._designs = []
+        self._designs, self._blocks = [], []
+        self._assumptions, self._replaced = [], []
 
     def add(self, block, *, name="dut", reset=None, any_state=False, hollow=()) -> Inside:
         """Add a block, which `reset` resets. With `any_state` its registers start at any value.
@@ -39,6 +54,7 @@ class Bench:
 
         def leave_empty(part, platform):
             self._set_free(part, Out)
+            self._replaced.append(part)
             return Module()
 
         with ExitStack() as stack:
@@ -47,6 +63,7 @@ class Bench:
             fragment = elaborated(block if reset is None else ResetInserter(reset)(block))
         self.m.submodules[name] = fragment
         self._designs.append(fragment)
+        self._blocks += fragments.blocks_in(fragment, Elaboratable)
         self._set_free(block, In)
         if any_state:
             self.script.append(f"setattr -unset init top.{name}/w:* top.{name}.*/w:*")
@@ -63,6 +80,7 @@ class Bench:
             if signal in fragments.driven(fragment):
                 fragments.disconnect(fragment, signal)
         self._free.append(signal)
+        self._replaced.append(signal)
         return probe
 
     def force(self, register, value, *, when) -> None:
@@ -70,6 +88,7 @@ class Bench:
         signal = Value.cast(register)
         for fragment in self._fragments():
             if fragments.has_register(fragment, signal):
+                self._replaced.append(signal)
                 return fragments.overrule(fragment, register.eq(value), when)
         raise ValueError(f"{signal.name} is not a register of a block on this bench")
 
@@ -80,6 +99,7 @@ class Bench:
             self._free.extend(fragments.driven(fragment))
         for parent in self._fragments():
             parent.subfragments = [sub for sub in parent.subfragments if sub[0] is not removed]
+        self._replaced.append(part.block)
         return part.block
 
     def any(self, shape, name="any"):
@@ -92,8 +112,8 @@ class Bench:
         """One value for all time: the proof holds for each. A `range` is kept to."""
         signal = Signal(shape, name=name)
         self._always.d.comb += Value.cast(signal).eq(AnyConst(len(Value.cast(signal))))
-        if isinstance(shape, range):
-            self.assume(f"{name} in range", signal.matches(*shape))
+        if isinstance(shape, range) and len(shape) < 1 << len(signal):
+            self.assume(f"{name} is from {shape[0]} to {shape[-1]}", signal.matches(*shape))
         return signal
 
     def past(self, value, cycles=1):
@@ -134,8 +154,11 @@ class Bench:
 
     def check(self, name: str, condition) -> None:
         """Assert that `condition` holds in every cycle."""
+        self._check(name, condition, _place_of(condition))
+
+    def _check(self, name: str, condition, place: str) -> None:
         name = self._unique(name)
-        self.assertions.append(name)
+        self.assertions[name] = place
         flag = self._flag(name, condition, default=1)
         self._cell("assert", name, flag)
         self._cell("premise", f"given_{name}", self.past(flag))
@@ -143,11 +166,20 @@ class Bench:
     def invariants(self, facts) -> None:
         """Assert, for each (when, fact), what makes the other assertions inductive."""
         for index, (when, fact) in enumerate(facts):
-            self.check(f"invariant {index}", (Value.cast(when) == 0) | fact)
+            self._check(f"invariant {index}", (Value.cast(when) == 0) | fact, _place_of(fact))
 
     def assume(self, name: str, condition) -> None:
+        """Consider only runs in which `condition` always holds.
+
+        The manual lists `name`, so let it be a whole statement that reads well alone.
+        """
+        self.relies_on(name)
         name = self._unique(name)
         self._cell("assume", name, self._flag(name, condition, default=1))
+
+    def relies_on(self, statement: str) -> None:
+        """List an assumption that the bench makes by driving signals, as a part's model does."""
+        self._assumptions.append(statement)
 
     def hint(self, condition) -> None:
         """Narrow the search for covers and planted bugs. A proof's assertions get no such help."""
@@ -168,7 +200,13 @@ class Bench:
 
     def assume_within(self, name: str, waiting, cycles: int) -> None:
         """Assume fairness: `waiting` is high for no more than `cycles` cycles on end."""
-        self.assume(name, ~(waiting & (self._lasted(waiting, cycles, 1) >= cycles)))
+        overdue = waiting & (self._lasted(waiting, cycles, 1) >= cycles)
+        self.assume(f"{name} (within {cycles} cycles)", ~overdue)
+
+    def premises(self) -> Premises:
+        """All that the bench assumes, ties or replaces."""
+        constants = fragments.constants(self.m)
+        return premises(self._blocks, self._assumptions, constants, self._replaced)
 
     def rtlil(self) -> str:
         """The design, without source locations, so that it is the same wherever the code is."""

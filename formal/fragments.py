@@ -5,7 +5,7 @@ This leans on Amaranth's internals, which is why Amaranth's version is pinned.
 
 from collections.abc import Iterator
 
-from amaranth import Const, Fragment, Signal, Value
+from amaranth import Const, Fragment, Module, Signal, Value
 from amaranth.hdl._ast import Assign, SignalSet, Switch, _StatementList
 from amaranth.hdl._mem import MemoryInstance
 
@@ -36,6 +36,14 @@ def driven(fragment: Fragment) -> SignalSet:
         for port in fragment._read_ports:
             signals |= port._data._lhs_signals()
     return signals
+
+
+def constants(m: Module) -> Iterator[tuple[Signal, int]]:
+    """The signals that a module holds at a constant under no condition, and their values."""
+    for statement in m._statements.get("comb", ()):
+        if isinstance(statement, Assign) and isinstance(statement.rhs, Const):
+            if isinstance(statement.lhs, Signal):
+                yield statement.lhs, statement.rhs.value
 
 
 def disconnect(fragment: Fragment, signal: Signal) -> None:

@@ -9,4 +9,4 @@ FIELD = Field((4093, 2039))
 
 def any_even_size(b: Bench, max_n: int):
     """An even n from 4 to `max_n`, for all time."""
-    return b.constant(range(2, max_n // 2 + 1), "half") * 2
+    return b.constant(range(2, max_n // 2 + 1), "half_n") * 2

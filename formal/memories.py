@@ -25,6 +25,7 @@ def ram_contract(b: Bench, ram, address):
 
 def watch(b: Bench, ram, address) -> Signal:
     """Model the word at `address`, and give it. Any other reads as anything."""
+    b.relies_on("a Ram gives the word last written")
     held, reads = ram_contract(b, ram, address)
     for port, due, word in reads:
         b.m.d.comb += Value.cast(port.data).eq(Mux(due, word, b.any(len(word))))

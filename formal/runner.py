@@ -77,7 +77,7 @@ def _prove_assertions(bench: Bench, method: Method, complaint: str, **options) -
 def _break(bench: Bench, claim: str, search: Method) -> None:
     """A run from the initial state must break an assertion whose name matches `claim`."""
     others = [name for name in bench.assertions if not re.search(claim, name)]
-    if others == bench.assertions:
+    if len(others) == len(bench.assertions):
         raise ValueError(f"no assertion's name matches {claim!r}")
     script = ["chtype -map \\hint $assume", *(f"delete top/c:{name}" for name in others)]
     tasks = Tasks(bench, search, expect="fail", script=script)

@@ -135,6 +135,7 @@ class Tasks:
     ) -> None:
         self.path = BUILD / (_test_name() + suffix) / "proof.sby"
         self._design, self._cover_depth = bench.rtlil(), cover_depth
+        self._places = bench.assertions
         self._settings = {
             "method": method,
             "premise_cycles": method.depth - 1,
@@ -181,8 +182,12 @@ class Tasks:
     def _report(self, task: str, log: str) -> list[str]:
         command = f"python -m formal.sby {shlex.quote(str(self.path))} {task}"
         lines = [line for line in log.splitlines() if re.search(_TELLING, line)]
+        failed = dict.fromkeys(re.findall(r"Assert failed in top: (\w+)", log))
+        lines += [f"{name}: {self._places[name]}" for name in failed if name in self._places]
+        if "Not inductive" in log and not failed:
+            lines += ["`split_induction` will name an assertion that is not inductive."]
         lines += [f"log: {self.path.with_name(f'proof_{task}') / 'logfile.txt'}"]
         lines += [f"again: {command}"]
-        if "Assert failed" in log:
+        if failed:
             lines += [f"waveform: {command}_waveform"]
         return lines

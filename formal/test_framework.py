@@ -52,6 +52,8 @@ def directory_of(report) -> Path:
 def test_a_failure_is_named_without_waiting_for_a_waveform():
     report = failure_of(counter_bench(never=2, reached=9), pdr())
     assert "Assert failed in top: never" in report
+    file, line = re.search(r"^never: (.*):(\d+)$", report, re.MULTILINE).groups()
+    assert 'b.check("never"' in Path(file).read_text().splitlines()[int(line) - 1]
     log = (directory_of(report) / "logfile.txt").read_text()
     started = re.findall(r"starting process .*; (?:\S+ )*?(\S*(?:yosys|wasm_abc)\S*)", log)
     assert Path(started[-1]).name == "wasm_abc.py", "the solver is the last tool to run"

@@ -1,0 +1,64 @@
+"""What a bench takes for granted, in words. `formal.assumptions` puts it in the manual."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from amaranth import Signal, Value
+from amaranth.hdl import ValueCastable
+from amaranth.hdl._ast import SignalDict
+
+
+class Premises(NamedTuple):
+    assumed: list[str]
+    """The names of the assumptions, but for those in `streams`."""
+    streams: list[str]
+    """The ports at which the stream rules are assumed."""
+    tied: list[str]
+    """The inputs that the bench holds at a constant."""
+    free: list[str]
+    """The parts and signals that the bench has replaced."""
+
+
+def premises(blocks: list, assumptions: list[str], constants: Iterable, freed: list) -> Premises:
+    """`constants` has (signal, value), and `freed` has parts and signals of `blocks`."""
+    names = _names(blocks)
+
+    def name(thing) -> str:
+        if not isinstance(thing, Signal):
+            return f"`{type(thing).__name__}`"
+        return f"`{names.get(thing, thing.name)}`"
+
+    rules = (re.fullmatch(r"(.*) valid holds", text) for text in assumptions)
+    streams = [rule[1] for rule in rules if rule]
+    covered = {
+        f"{port} {rule}" for port in streams for rule in ("valid holds", "payload is stable")
+    }
+    assumed = [text for text in assumptions if text not in covered]
+    tied = [f"{name(signal)} is {value}" for signal, value in constants if signal in names]
+    lists = assumed, streams, tied, sorted(map(name, freed))
+    return Premises(*(list(dict.fromkeys(entries)) for entries in lists))
+
+
+def _names(blocks: list) -> SignalDict:
+    """Each port and probe as `Class.name`, which no rename inside a block changes."""
+    names = SignalDict()
+    for block in blocks:
+        for path, value in [*_ports(block), *_probes(block)]:
+            if isinstance(value, Value | ValueCastable):
+                signal = Value.cast(value)
+                if isinstance(signal, Signal) and signal not in names:
+                    names[signal] = f"{type(block).__name__}.{path}"
+    return names
+
+
+def _ports(block) -> Iterator[tuple[str, object]]:
+    if hasattr(block, "signature"):
+        for path, _, value in block.signature.flatten(block):
+            yield ".".join(map(str, path)), value
+
+
+def _probes(block) -> Iterator[tuple[str, object]]:
+    for name, probe in vars(block.probes).items() if "probes" in vars(block) else ():
+        for value in probe if isinstance(probe, list | tuple) else [probe]:
+            yield name, value
