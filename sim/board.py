@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from meds_hw.config import CoreConfig
+from meds_hw.schemes.description import Scheme
 from meds_hw.sim.backends import HARNESS
 from meds_hw.sim.design import Design
 from meds_hw.sim.model import SLICE, Model
@@ -28,20 +29,21 @@ class _Uart(ctypes.Structure):
 class SimulatedBoard:
     """`meds_hw.gateware.top.Top`, just out of reset, and a host's UART on its pins.
 
-    `design` stands in for the top that `config` describes. `bit_cycles` is the bit time of the
-    host's UART, which may differ from the board's.
+    `config` may name a preset of `scheme`, and `design` stands in for the top that it describes.
+    `bit_cycles` is the bit time of the host's UART, which may differ from the board's.
     """
 
     def __init__(
         self,
         config: CoreConfig | str = "fast",
         *,
+        scheme: Scheme | str | None = None,
         backend: str | None = None,
         vcd: str | Path | Waveform | None = None,
         design: Design | None = None,
         bit_cycles: float = BIT_CYCLES,
     ) -> None:
-        config = core_config(config)
+        config = core_config(config, scheme)
         design = design or Design.from_factory(
             "meds_hw.gateware.top:Top", config, CLOCK_HZ, CLOCK_HZ // BIT_CYCLES, simulated=True
         )

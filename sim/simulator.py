@@ -11,10 +11,12 @@ from enum import IntFlag
 from pathlib import Path
 from typing import Literal, Self
 
-from meds_hw.config import PRESETS, CoreConfig
+from meds_hw.config import CoreConfig, preset_name, presets
 from meds_hw.host.errors import TransportError
 from meds_hw.host.patience import patience
 from meds_hw.protocol import WORD_BYTES
+from meds_hw.schemes import default_scheme, scheme_named
+from meds_hw.schemes.description import Scheme, SchemeSet
 from meds_hw.sim.backends import HARNESS
 from meds_hw.sim.design import Design
 from meds_hw.sim.model import SLICE, Model
@@ -60,17 +62,23 @@ class _Host(ctypes.Structure):
     )
 
 
-def core_config(core: CoreConfig | str) -> CoreConfig:
-    """`core` itself, or the preset of that name."""
+def core_config(core: CoreConfig | str, scheme: Scheme | str | None = None) -> CoreConfig:
+    """`core` itself, or the preset of that name in `scheme`, or else in the default scheme."""
+    scheme = scheme_named(scheme) if isinstance(scheme, str) else scheme
     if not isinstance(core, str):
+        if scheme not in (None, core.scheme):
+            raise ValueError(
+                f"the configuration is one of {core.scheme.title}, not of {scheme.title}"
+            )
         return core
-    if (name := core.strip().lower()) not in PRESETS:
-        raise ValueError(f"no core is called {core!r}; choose from {', '.join(PRESETS)}")
-    return PRESETS[name]
+    choices = presets(scheme or default_scheme())
+    if (name := core.strip().lower()) not in choices:
+        raise ValueError(f"no core is called {core!r}; choose from {', '.join(choices)}")
+    return choices[name]
 
 
 class Simulator:
-    """A core that has been reset and is idle. `config` may be the name of a preset.
+    """A core that has been reset and is idle. `config` may name a preset of `scheme`.
 
     `progress` is called now and then with the cycles run since its last call. `design` stands in
     for the core that `config` describes: its synthesised netlist, say.
@@ -82,17 +90,20 @@ class Simulator:
         self,
         config: CoreConfig | str = "fast",
         *,
+        scheme: Scheme | str | None = None,
         backend: str | None = None,
         vcd: str | Path | Waveform | None = None,
         progress: Callable[[int], object] | None = None,
         design: Design | None = None,
     ) -> None:
-        config = core_config(config)
+        config = core_config(config, scheme)
         design = design or Design.from_factory(config.scheme.core, config)
         self.config, self.progress = config, None
         self.model = Model(design, backend=backend, vcd=vcd)
-        preset = next((name for name in PRESETS if PRESETS[name] == config), "custom")
-        self.description = f"the {preset} core, simulated by {self.model.backend}"
+        name = preset_name(config) or "custom"
+        if config.scheme is not default_scheme():
+            name += f" {config.scheme.title}"
+        self.description = f"the {name} core, simulated by {self.model.backend}"
         self.patience = patience(config)
         """How many cycles without a word on any stream count as a hang."""
 
@@ -134,6 +145,10 @@ class Simulator:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    @property
+    def sets(self) -> tuple[SchemeSet, ...]:
+        return self.config.sets
 
     @property
     def cycles(self) -> int:

@@ -2,7 +2,7 @@
 
 import errno
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Protocol, TypeVar
 
@@ -11,6 +11,7 @@ from meds_hw.host.errors import ProtocolError
 from meds_hw.host.results import Info, unknown_set
 from meds_hw.layout import command_parts, response_parts
 from meds_hw.protocol import WORD_BYTES, Feature, Opcode, PacketField, Resident, Status
+from meds_hw.schemes import all_schemes
 from meds_hw.schemes.description import SchemeSet
 
 CHUNK_BYTES = 1 << 16
@@ -30,7 +31,7 @@ Message = bytes | bytearray | memoryview | Readable[bytes | None]
 class Response:
     status: Status
     cycles: int
-    fields: dict[PacketField, bytes]
+    fields: dict[PacketField, bytes] = field(repr=False)
 
 
 def _word(layout: dict[str, int], **values: int) -> bytes:
@@ -144,25 +145,27 @@ def decode_info(data: bytes, sets: Sequence[SchemeSet]) -> Info:
             f"the core speaks protocol version {head['version']} and this host speaks"
             f" {protocol.VERSION}; build the bitstream again"
         )
-    sizes = [
+    codes = [
         int.from_bytes(data[at : at + WORD_BYTES], "little")
         for at in range(WORD_BYTES, len(data), WORD_BYTES)
     ]
-    if len(sizes) != head["sets"]:
-        raise ProtocolError(f"the core announces {head['sets']} sets and lists {len(sizes)}")
-    if head["resident"] not in list(Resident) or head["resident_set"] >= len(sizes):
+    if len(codes) != head["sets"]:
+        raise ProtocolError(f"the core announces {head['sets']} sets and lists {len(codes)}")
+    if head["resident"] not in list(Resident) or head["resident_set"] >= len(codes):
         raise ProtocolError("the core announces a resident key of no known kind or set")
 
     known = {params.code: params for params in sets}
-    names = [known[size].name if size in known else unknown_set(size) for size in sizes]
+    names = [known[code].name if code in known else unknown_set(code) for code in codes]
+    schemes = {each.number: each for each in (*all_schemes(), *(one.scheme for one in sets))}
     resident = Resident(head["resident"])
     has_key = resident not in (Resident.UNKNOWN, Resident.NONE)
     return Info(
         head["version"],
+        schemes.get(protocol.from_word(protocol.SET_CODE, codes[0])["scheme"]),
         Feature(head["features"]),
         head["parallelism"],
-        sets=tuple(known[size] for size in sizes if size in known),
-        unknown_sets=tuple(size for size in sizes if size not in known),
+        sets=tuple(known[code] for code in codes if code in known),
+        unknown_sets=tuple(code for code in codes if code not in known),
         checks_keys=bool(head["checks_keys"]),
         resident=resident,
         resident_set=names[head["resident_set"]] if has_key else None,

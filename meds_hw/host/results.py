@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from meds_hw.protocol import Feature, Resident
-from meds_hw.schemes.description import SchemeSet
+from meds_hw.protocol import SET_CODE, Feature, Resident, from_word
+from meds_hw.schemes.description import Scheme, SchemeSet
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,10 @@ class KeyPair(Result):
 @dataclass(frozen=True)
 class LoadedKey(Result):
     check_cycles: int
-    """What checking the key took. Where loading is itself the check, this equals `cycles`."""
+    """What checking the key took. Where loading is itself the check, this equals `cycles`.
+
+    It is 0 for a scheme whose keys cannot be checked.
+    """
 
 
 @dataclass(frozen=True)
@@ -48,16 +51,31 @@ class Verdict(Result):
 
 
 @dataclass(frozen=True)
+class Encapsulated(Result):
+    ciphertext: bytes = field(repr=False)
+    shared_secret: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Decapsulated(Result):
+    """Nothing tells whether the ciphertext was rejected. If it was, the secret is unrelated."""
+
+    shared_secret: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
 class Info:
     version: int
+    scheme: Scheme | None
+    """None if it is one that this host does not know."""
     features: Feature
     parallelism: int
     sets: tuple[SchemeSet, ...]
     unknown_sets: tuple[int, ...]
-    """The public key lengths of the core's sets that the `Device` was not told about."""
+    """The codes of the core's sets that the `Device` was not told about."""
 
     checks_keys: bool
-    """Whether the core checks a secret key as it loads it, and can hold a transient one."""
+    """Whether the core can hold a transient key, and checks what its scheme can as it loads one."""
     resident: Resident
     resident_set: str | None
     """The name of the resident key's set, which is one of `set_names`."""
@@ -67,6 +85,6 @@ class Info:
         return [params.name for params in self.sets] + list(map(unknown_set, self.unknown_sets))
 
 
-def unknown_set(public_key_bytes: int) -> str:
-    """What to call a set of which the host knows only this."""
-    return f"a custom set with a {public_key_bytes}-byte public key"
+def unknown_set(code: int) -> str:
+    """What to call a set of which the host knows only the header's `set`."""
+    return f"a custom set with the number {from_word(SET_CODE, code)['number']}"

@@ -5,7 +5,10 @@ from typing import Protocol
 
 
 class Transport(Protocol):
-    """A transport that fails raises `TransportError`, and recovers by its next exchange."""
+    """A transport that fails raises `TransportError`, and recovers by its next exchange.
+
+    One that knows its core's parameter sets may list them as `sets`, and a `Device` then does too.
+    """
 
     @property
     def description(self) -> str:

@@ -1,9 +1,11 @@
-"""MEDS in NumPy: the readable statement of the scheme, byte for byte that of its version 1.1.
+"""Every scheme in NumPy, byte for byte. The operations here take a set of any scheme.
 
-The gateware is tested against this model. It is not constant-time, so keep real secrets out of it.
+Each scheme's readable statement is the package that its `Scheme.model` names. The gateware is
+tested against it. It is not constant-time, so keep real secrets out of it.
 """
 
-from meds_hw.model.keys import keygen
+from meds_hw.model.kem import decapsulate, encapsulate
+from meds_hw.model.keys import expand_seed, keygen
 from meds_hw.model.signature import sign, verify
 
-__all__ = ["keygen", "sign", "verify"]
+__all__ = ["decapsulate", "encapsulate", "expand_seed", "keygen", "sign", "verify"]

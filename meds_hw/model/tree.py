@@ -1,40 +1,45 @@
-"""The seed tree. Node (level, j) has the children (level + 1, 2j) and (level + 1, 2j + 1)."""
+"""A binary tree of seeds, filled from the left, with all its leaves on the last level.
 
-from collections.abc import Iterator, Mapping, Sequence
+Node (level, j) has the children (level + 1, 2j) and (level + 1, 2j + 1). A node with no leaf below
+it does not exist.
+"""
 
-from meds_hw.model.sampling import u32, xof
-from meds_hw.schemes.meds.sets import ParameterSet
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 Node = tuple[int, int]
 ROOT: Node = (0, 0)
 
 
-def _leaves_below(params: ParameterSet, node: Node) -> range:
-    """Only leaves 0 … t−1 exist, and a node with none of them below it does not exist."""
+def height(leaves: int) -> int:
+    """The level of the leaves."""
+    return (leaves - 1).bit_length()
+
+
+def leaves_below(leaves: int, node: Node) -> range:
     level, j = node
-    span = 1 << params.tree_height - level
-    return range(j * span, min((j + 1) * span, params.t))
+    span = 1 << height(leaves) - level
+    return range(j * span, min((j + 1) * span, leaves))
 
 
-def grow(params: ParameterSet, salt: bytes, seeds: Mapping[Node, bytes]) -> dict[Node, bytes]:
-    """The given nodes' seeds, and those of every node below them."""
-    size = params.tree_seed_bytes
+def grow(
+    leaves: int, seeds: Mapping[Node, bytes], split: Callable[[Node, bytes], Sequence[bytes]]
+) -> dict[Node, bytes]:
+    """The given nodes' seeds, and those of every node below. `split` gives a node's children."""
     tree = dict(seeds)
-    for level in range(params.tree_height):
+    for level in range(height(leaves)):
         for j in range(1 << level):
-            if (level, j) in tree and _leaves_below(params, (level, j)):
-                children = xof(salt + tree[level, j] + u32((1 << level) - 1 + j), size, size)
-                tree[level + 1, 2 * j], tree[level + 1, 2 * j + 1] = children
+            if (node := (level, j)) in tree and leaves_below(leaves, node):
+                tree[level + 1, 2 * j], tree[level + 1, 2 * j + 1] = split(node, tree[node])
     return tree
 
 
-def path_nodes(params: ParameterSet, h: Sequence[int], node: Node = ROOT) -> Iterator[Node]:
-    """The highest nodes that have no challenged leaf below them, left to right."""
+def path_nodes(hidden: Sequence[int], node: Node = ROOT) -> Iterator[Node]:
+    """The highest nodes with no hidden leaf below, left to right. `hidden` has a flag per leaf."""
     level, j = node
-    leaves = _leaves_below(params, node)
-    if not any(h[i] for i in leaves):
-        if leaves:
+    below = leaves_below(len(hidden), node)
+    if not any(hidden[i] for i in below):
+        if below:
             yield node
-    elif level < params.tree_height:
-        yield from path_nodes(params, h, (level + 1, 2 * j))
-        yield from path_nodes(params, h, (level + 1, 2 * j + 1))
+    elif level < height(len(hidden)):
+        yield from path_nodes(hidden, (level + 1, 2 * j))
+        yield from path_nodes(hidden, (level + 1, 2 * j + 1))

@@ -13,7 +13,6 @@ from meds_hw import model
 from meds_hw.config import PRESETS, CoreConfig
 from meds_hw.host import kat
 from meds_hw.host.kat.drbg import Drbg
-from meds_hw.host.kat.nist import record_digest
 from meds_hw.params import TOY
 from meds_hw.protocol import Feature, Opcode, Status
 from meds_hw.registers import IDENTITY, STATUS_BITS, Register, mask
@@ -161,7 +160,9 @@ def test_nist_api_reproduces_known_answer_records(system):
         generated, pk, sk = system.keypair()
         signed, sm = system.sign(record.message, sk)
         assert (generated, signed) == (0, 0)
-        assert kat.Answer(pk, sk, sm).digest == record_digest(record)
+        assert (
+            kat.digest_of(kat.Answer(pk, sk, sm), "pk+sk+sm") in kat.pinned_digests(record).values()
+        )
         assert system.open(sm, pk) == (0, record.message)
 
 

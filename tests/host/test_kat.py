@@ -17,7 +17,6 @@ from hypothesis import strategies as st
 
 from meds_hw.host import kat
 from meds_hw.host.kat import lines as kat_lines
-from meds_hw.host.kat.nist import record_digest
 from meds_hw.params import MEDS_9923, MEDS_13220, TOY, known_sets
 from tests.meds.vectors import answered
 
@@ -53,14 +52,15 @@ def test_a_whole_file_is_the_references_byte_for_byte():
 @pytest.mark.parametrize("params", known_sets(), ids=lambda params: params.name)
 def test_the_model_gives_the_known_answer(params):
     record = answered(kat.nist_records(params)[-1])
-    assert record.answer.digest == record_digest(record)
+    pinned = kat.pinned_digests(record)
+    assert {names: kat.digest_of(record.answer, names) for names in pinned} == pinned != {}
 
 
 def test_only_nists_records_have_a_known_answer():
     record = kat.nist_records(TOY)[3]
-    assert record_digest(replace(record, count=7)) == record_digest(record) is not None
-    assert record_digest(replace(record, message=b"mine")) is None
-    assert record_digest(replace(record, params=replace(TOY, w=5))) is None
+    assert kat.pinned_digests(replace(record, count=7)) == kat.pinned_digests(record) != {}
+    assert kat.pinned_digests(replace(record, message=b"mine")) == {}
+    assert kat.pinned_digests(replace(record, params=replace(TOY, w=5))) == {}
 
 
 FORMS = {

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from meds_hw.host import Device, errors
 from meds_hw.host.keys import set_of_key
 from meds_hw.host.packets import encode_command
-from meds_hw.params import TOY, known_sets
+from meds_hw.params import TOY
 from meds_hw.protocol import INFO_WORD, Feature, Opcode, PacketField, Status, to_word
 
 PUBLIC_KEY, SECRET_KEY = bytes(TOY.public_key_bytes), bytes(TOY.secret_key_bytes)
@@ -161,11 +161,12 @@ def test_info_refuses_a_key_that_no_core_holds(key):
 def test_info_checks_the_version_and_keeps_custom_sets():
     sets = (3593).to_bytes(8, "little") + (77).to_bytes(8, "little") + status_word(Status.OK)
     device = Device(Scripted(b"\1\4\2\2\0\0\0\0" + sets, b"\2\4\2\2\0\0\0\0" + sets))
-    assert device.info().set_names == ["toy", "a custom set with a 77-byte public key"]
+    assert device.info().set_names == ["toy", "a custom set with the number 77"]
     with pytest.raises(errors.ProtocolError, match="version 2"):
         device.info()
 
 
 @pytest.mark.parametrize("kind", [PacketField.PUBLIC_KEY, PacketField.SECRET_KEY])
 def test_a_keys_length_gives_its_set(kind):
-    assert tuple(set_of_key(bytes(kind.size(each)), kind) for each in known_sets()) == known_sets()
+    sets = TOY.scheme.known_sets
+    assert tuple(set_of_key(bytes(each.size(kind)), kind) for each in sets) == sets

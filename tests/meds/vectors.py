@@ -146,7 +146,4 @@ def plain_signature(params):
 
 def answered(record):
     """A KAT record with the model's answer."""
-    key_seed, delta = kat.seeds_of(record)
-    public_key, secret_key = model.keygen(record.params, key_seed)
-    signature = model.sign(record.params, secret_key, record.message, delta)
-    return replace(record, answer=kat.Answer(public_key, secret_key, signature + record.message))
+    return replace(record, answer=kat.model_answer(record))

@@ -4,6 +4,7 @@
 """
 
 import json
+import re
 from hashlib import sha256
 from importlib import import_module
 from importlib.resources import files
@@ -49,16 +50,23 @@ def rsp_file(params):
 
 def digests(scheme):
     def answer(record):
-        return b"".join(value for name, value in record.items() if name in ANSWERS)
+        return {name: sha256(record[name]).hexdigest() for name in ANSWERS if name in record}
 
     sets = {
         params.name: {
             "file_sha256": sha256(rsp_file(params).encode()).hexdigest(),
-            "record_sha256": [sha256(answer(record)).hexdigest() for record in records(params)],
+            "records": [answer(record) for record in records(params)],
         }
         for params in scheme.known_sets
     }
     return {"source": "Computed by the scheme's model.", "sets": sets}
+
+
+def _as_text(pinned):
+    """JSON with a line for each record."""
+    return (
+        re.sub(r'(\{"pk"|"file_sha256")', r"\n\1", json.dumps(pinned)).replace(" \n", "\n") + "\n"
+    )
 
 
 def pinned_file(scheme):
@@ -67,4 +75,4 @@ def pinned_file(scheme):
 
 if __name__ == "__main__":
     for scheme in (kem.SCHEME, signature.SCHEME):
-        pinned_file(scheme).write_text(json.dumps(digests(scheme), indent=1) + "\n")
+        pinned_file(scheme).write_text(_as_text(digests(scheme)))

@@ -1,7 +1,12 @@
 """The records that NIST's generator draws, and the digests of their known answers.
 
-`digests.json` holds, for each set, the SHA-256 of pk ‖ sk ‖ sm of every record and of the whole
-.rsp file, as the MEDS authors' reference implementation (version 1.1) writes them.
+A scheme pins its reference's answers in `digests.json`, beside its description. It may leave out
+the file, any set, a set's `file_sha256`, and records from the end:
+
+    {"source": "...", "sets": {"NAME": {"file_sha256": "...", "records": [{"pk": "...", ...}]}}}
+
+A record maps `pk`, `sk`, and `sm` or `ct` and `ss`, to the SHA-256 of their bytes. One digest may
+cover several of them joined, as in `pk+sk+sm`, but each must be covered.
 """
 
 import json
@@ -11,47 +16,57 @@ from typing import Any
 
 from meds_hw.host.kat import drbg
 from meds_hw.host.kat.records import Record
-from meds_hw.params import known_sets
+from meds_hw.protocol import Feature, SchemeKind
 from meds_hw.schemes.description import SchemeSet
-from meds_hw.schemes.meds.sets import SEED_BYTES
 
 NIST_RECORDS = 100
+_MESSAGE_STEP = 33
+"""The length of the first message, and how much longer each next one is."""
 
 
 @cache
-def _requests() -> list[tuple[bytes, bytes]]:
-    """The seed and the message of each record. All sets have the same."""
-    source = drbg.Drbg(bytes(range(drbg.SEED_BYTES)))
+def _requests(kind: SchemeKind) -> list[tuple[bytes, bytes]]:
+    """The seed and the message of each record. All schemes of a kind have the same."""
+    source, signs = drbg.Drbg(bytes(range(drbg.SEED_BYTES))), kind is SchemeKind.SIGNATURE
     return [
-        (source.draw(drbg.SEED_BYTES), source.draw(33 * (count + 1)))
+        (source.draw(drbg.SEED_BYTES), source.draw(_MESSAGE_STEP * (count + 1)) if signs else b"")
         for count in range(NIST_RECORDS)
     ]
 
 
 @cache
-def _digests() -> dict[str, Any]:
-    return json.loads(files("meds_hw.schemes.meds").joinpath("digests.json").read_bytes())["sets"]
+def _digests(package: str) -> dict[str, Any]:
+    file = files(package) / "digests.json"
+    return json.loads(file.read_bytes())["sets"] if file.is_file() else {}
+
+
+def _pinned(params: SchemeSet) -> dict[str, Any]:
+    """A custom set has nothing, whatever it is called."""
+    known = params in params.scheme.known_sets
+    return _digests(params.package).get(params.name, {}) if known else {}
 
 
 def nist_records(params: SchemeSet) -> list[Record]:
     """The requests of NIST's file for a set."""
-    return [Record(params, count, *request) for count, request in enumerate(_requests())]
+    requests = _requests(params.scheme.kind)
+    return [Record(params, count, *request) for count, request in enumerate(requests)]
 
 
 def seeds_of(record: Record) -> tuple[bytes, bytes]:
-    """The key seed and δ."""
-    source = drbg.Drbg(record.seed)
-    return source.draw(SEED_BYTES), source.draw(SEED_BYTES)
+    """The raw seed of key generation, and that of signing or encapsulation."""
+    source, params = drbg.Drbg(record.seed), record.params
+    second = Feature.SIGN if params.scheme.kind is SchemeKind.SIGNATURE else Feature.ENCAPSULATE
+    key_seed = b"".join(map(source.draw, params.seed_draws(Feature.KEYGEN)))
+    return key_seed, b"".join(map(source.draw, params.seed_draws(second)))
 
 
-def record_digest(record: Record) -> str | None:
-    """The known `Answer.digest`, if this is one of NIST's records."""
-    request = record.seed, record.message
-    if record.params not in known_sets() or request not in _requests():
-        return None
-    return _digests()[record.params.name]["record_sha256"][_requests().index(request)]
+def pinned_digests(record: Record) -> dict[str, str]:
+    """What `digest_of` gives for the reference's answer, by its `names`. Empty if unknown."""
+    requests = _requests(record.params.scheme.kind)
+    pinned = zip(requests, _pinned(record.params).get("records", ()), strict=False)
+    return next((each for request, each in pinned if request == (record.seed, record.message)), {})
 
 
-def file_digest(params: SchemeSet) -> str:
-    """The SHA-256 of the set's whole .rsp file."""
-    return _digests()[params.name]["file_sha256"]
+def file_digest(params: SchemeSet) -> str | None:
+    """The SHA-256 of the set's whole .rsp file, if that is pinned."""
+    return _pinned(params).get("file_sha256")

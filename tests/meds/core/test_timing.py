@@ -6,10 +6,12 @@ from itertools import count, islice
 import numpy as np
 
 from meds_hw.host.packets import encode_command
-from meds_hw.model.keys import equivalence
-from meds_hw.model.linalg import is_singular, pi, systematic_form
-from meds_hw.model.sampling import base_code, u32, xof
-from meds_hw.model.tree import ROOT, grow
+from meds_hw.model.linalg import is_singular
+from meds_hw.model.meds.codes import pi, systematic_form
+from meds_hw.model.meds.keys import equivalence
+from meds_hw.model.meds.sampling import base_code, seed_tree
+from meds_hw.model.sampling import u32, xof
+from meds_hw.model.tree import ROOT
 from meds_hw.params import TOY
 from meds_hw.protocol import Opcode, PacketField
 from tests.meds.cores import LEAST, Example, derived_delta, flipped
@@ -52,7 +54,7 @@ def keygen_discards_nothing(example):
 def round_seeds(example):
     """σ_A and σ_B of each round of the example's first precomputation."""
     root, salt = xof(derived_delta(example.secret_key, example.delta, 1), 32, 32)
-    tree = grow(LEAST, salt, {ROOT: root})
+    tree = seed_tree(LEAST, salt, {ROOT: root})
     return [xof(salt + tree[LEAST.tree_height, i] + u32(i), 32, 32) for i in range(LEAST.t)]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from meds_hw.gateware.meds.challenge import Challenge
-from meds_hw.model.sampling import challenge
+from meds_hw.model.meds.sampling import challenge
 from meds_hw.params import MEDS_9923, MEDS_13220, ParameterSet
 from meds_hw.schemes.meds.sets import STANDARD_SETS
 from tests.harness import send, simulate

@@ -3,7 +3,7 @@ import pytest
 
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.meds.codes import Codes
-from meds_hw.model.linalg import systematic_code
+from meds_hw.model.meds.codes import systematic_code
 from tests.harness import pairs, send, simulate
 
 FIELD = Field((4093,))

@@ -3,7 +3,7 @@ import pytest
 
 from meds_hw.gateware.field.field import Field
 from meds_hw.gateware.meds.lead import Lead
-from meds_hw.model.linalg import pi
+from meds_hw.model.meds.codes import pi
 from tests.harness import pairs, receive, send, simulate
 from tests.meds.gateware.test_codes import tiles
 

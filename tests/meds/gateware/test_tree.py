@@ -24,7 +24,7 @@ def walk(params, h, how):
     m.submodules.tree = tree = SeedTree(SETS, latency=3)
     m.d.comb += tree.node.data.eq(delayed(m, select(tree.node.addr, marks), 3))
     words = params.tree_seed_bytes // 8
-    path = [(1 << level) - 1 + j for level, j in path_nodes(params, h)]
+    path = [(1 << level) - 1 + j for level, j in path_nodes(h)]
     seeds = {} if how is Walk.RECOVER else {(0, 1): 0}
     leaves, released = {}, {}
 

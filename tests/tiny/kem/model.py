@@ -4,7 +4,7 @@ from meds_hw.protocol import Feature, PacketField
 from tests.tiny.mixing import Purpose, Sponge, split
 
 
-def expand_seed(params, fresh):
+def expand_seed(params, operation, fresh, secret_key, counter):
     """The raw key seed that the core makes of a short one."""
     return Sponge(params, Purpose.SEED, fresh).squeeze(params.seed_bytes(Feature.KEYGEN, raw=True))
 

@@ -5,7 +5,7 @@ from tests.tiny.mixing import Purpose, Sponge, split
 from tests.tiny.signature import COMMITMENT_BYTES
 
 
-def derive_seed(params, secret_key, fresh, counter):
+def expand_seed(params, operation, fresh, secret_key, counter):
     """The raw signing seed that the core makes of a short one."""
     key_seed, _ = split(params, PacketField.SECRET_KEY, secret_key)
     sponge = Sponge(params, Purpose.SEED, key_seed, fresh, counter.to_bytes(WORD_BYTES, "little"))

@@ -1,0 +1,121 @@
+"""Running a command on a core, and the commands that need no key."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Self
+
+from meds_hw.host.errors import STATUS_ERRORS, StatusError, TransportError
+from meds_hw.host.packets import Message, Response, decode_info, decode_response, encode_command
+from meds_hw.host.results import Info
+from meds_hw.host.transport import Transport
+from meds_hw.params import known_sets, require_operation, set_named
+from meds_hw.protocol import Feature, Opcode, PacketField, Status
+from meds_hw.schemes.description import SchemeSet
+
+BAD_KEY_ADVICE = "restore it from a backup, because a signature made with it could leak the key"
+
+
+def seeded_command(
+    opcode: Opcode,
+    params: SchemeSet,
+    insecure_seed: bytes | None,
+    fields: Mapping[PacketField, bytes] | None = None,
+    message: Message = b"",
+) -> Iterable[bytes]:
+    """A command with a fresh seed, or else with `insecure_seed`, as a raw one if it can be."""
+    if (command := params.scheme.commands.get(opcode)) is None:
+        return encode_command(opcode, params)  # This says that the scheme has no such command.
+    fresh = insecure_seed is None
+    seed = os.urandom(params.seed_bytes(command.features, raw=False)) if fresh else insecure_seed
+    fields = {**(fields or {}), PacketField.SEED: seed}
+    raw_seed = command.accepts_raw_seed and not fresh
+    return encode_command(opcode, params, fields, message, raw_seed=raw_seed)
+
+
+class BasicCommands:
+    def __init__(self, transport: Transport, sets: Sequence[SchemeSet] | None = None) -> None:
+        self.transport = transport
+        self._listed_sets = tuple(getattr(transport, "sets", ()))
+        """The core's, if the transport knows them."""
+        self.sets = tuple(dict.fromkeys([*(sets or known_sets()), *self._listed_sets]))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Release the transport. A board keeps its resident key, unless that is transient."""
+        self.transport.close()
+
+    def info(self) -> Info:
+        about = self.execute(Opcode.INFO).fields[PacketField.INFO]
+        return decode_info(about, [*self.sets, *self._listed_sets])
+
+    def abort(self) -> None:
+        """Drop whatever the core is doing, any precomputation, and a key that is transient."""
+        self.transport.abort()
+
+    def wipe(self) -> int:
+        """Clear everything in the core, a sealed key too. Returns the cycles that it took."""
+        return self.execute(Opcode.WIPE).cycles
+
+    def execute(
+        self,
+        opcode: Opcode,
+        params: SchemeSet | str | None = None,
+        fields: Mapping[PacketField, bytes] | None = None,
+        message: Message = b"",
+        *,
+        raw_seed: bool = False,
+        transient: bool = False,
+    ) -> Response:
+        """Run one bare command of `protocol.COMMANDS`. Any status but OK and INVALID is raised.
+
+        Nothing checks the key of a SIGN that is sent this way.
+        """
+        params = None if params is None else self._set(params)
+        command = encode_command(
+            opcode, params, fields, message, raw_seed=raw_seed, transient=transient
+        )
+        return self._exchange(opcode, params, command)
+
+    def _set(self, params: SchemeSet | str, operation: Feature = Feature.KEYGEN) -> SchemeSet:
+        """The set itself, which must have the operation."""
+        params = set_named(params, self.sets) if isinstance(params, str) else params
+        require_operation(params, operation)
+        return params
+
+    def _exchange(
+        self, opcode: Opcode, params: SchemeSet | None, command: Iterable[bytes]
+    ) -> Response:
+        try:
+            packet = self.transport.exchange(command)
+        except TransportError:
+            raise
+        except BaseException:
+            # The message's source failed or the user interrupted, and the core is in mid-command.
+            with suppress(TransportError):
+                self.abort()
+            raise
+        response = decode_response(opcode, params, packet)
+        if (status := response.status) in (Status.OK, Status.INVALID):
+            return response
+        advice = self._advice(status, params) if params else ""
+        raise STATUS_ERRORS.get(status, StatusError)(status, advice)
+
+    def _advice(self, refusal: Status, params: SchemeSet) -> str:
+        if refusal is Status.BAD_KEY:
+            return BAD_KEY_ADVICE
+        if refusal not in (Status.UNSUPPORTED_SET, Status.UNSUPPORTED_OPERATION):
+            return ""
+        info = self.info()
+        if info.scheme is not params.scheme:
+            held = info.scheme.title if info.scheme else "another scheme"
+            return f"it holds {held}, and {params.name} needs a core for {params.scheme.title}"
+        if refusal is Status.UNSUPPORTED_SET:
+            names = ", ".join(info.set_names)
+            return f"use one of its sets ({names}), or a core that has {params.name}"
+        return ""
