@@ -2,16 +2,12 @@
 
 import re
 import sys
-from contextlib import ExitStack
-from unittest.mock import patch
 
-from amaranth import ClockDomain, Elaboratable, Instance, Module, Mux, ResetInserter, Signal, Value
-from amaranth.back import rtlil
-from amaranth.hdl._ast import AnyConst, SignalSet
-from amaranth.lib.wiring import In, Out
+from amaranth import Instance, Module, Mux, Signal, Value
+from amaranth.hdl._ast import AnyConst
 
 from formal import fragments
-from formal.by_name import Inside, elaborated
+from formal.design import Design
 from formal.premises import Premises, premises
 
 
@@ -25,7 +21,7 @@ def _place_of(condition) -> str:
     return f"{caller}:{line if file == caller else frame.f_lineno}"
 
 
-class Bench:
+class Bench(Design):
     """Add logic to `m`. A property stated under `with m.If(...)` applies only there.
     `past`, `latest`, `since` and `count` follow every cycle, wherever they are called.
 
@@ -34,79 +30,12 @@ class Bench:
     """
 
     def __init__(self) -> None:
-        self.m = Module()
-        self.m.domains.sync = self._domain = ClockDomain()
+        super().__init__()
         self.m.submodules.always = self._always = Module()  # out of the reach of `m.If`
         self.assertions = {}
         """Where each is stated, as `file:line`, by its name."""
         self.covers = []
-        self.script = []
-        """Yosys commands to run on the design before it is flattened."""
-        self._free, self._names = [self._domain.clk], set()
-        self._designs, self._blocks = [], []
-        self._assumptions, self._replaced = [], []
-
-    def add(self, block, *, name="dut", reset=None, any_state=False, hollow=()) -> Inside:
-        """Add a block, which `reset` resets. With `any_state` its registers start at any value.
-
-        Parts of the classes in `hollow` are left empty. Their outputs are then like inputs.
-        """
-
-        def leave_empty(part, platform):
-            self._set_free(part, Out)
-            self._replaced.append(part)
-            return Module()
-
-        with ExitStack() as stack:
-            for kind in hollow:
-                stack.enter_context(patch.object(kind, "elaborate", leave_empty))
-            fragment = elaborated(block if reset is None else ResetInserter(reset)(block))
-        self.m.submodules[name] = fragment
-        self._designs.append(fragment)
-        self._blocks += fragments.blocks_in(fragment, Elaboratable)
-        self._set_free(block, In)
-        if any_state:
-            self.script.append(f"setattr -unset init top.{name}/w:* top.{name}.*/w:*")
-        return Inside(fragment, self._free)
-
-    def word(self, memory, address) -> Signal:
-        """What an exposed `Memory` holds at `address` in this cycle."""
-        return fragments.read_word(self._fragment_of(memory), address)
-
-    def cut(self, probe):
-        """Disconnect a signal, and give it. It takes any value unless the bench drives it."""
-        signal = Value.cast(probe)
-        for fragment in self._fragments():
-            if signal in fragments.driven(fragment):
-                fragments.disconnect(fragment, signal)
-        self._free.append(signal)
-        self._replaced.append(signal)
-        return probe
-
-    def force(self, register, value, *, when) -> None:
-        """Let a block's register take `value` after the cycles in which `when` holds."""
-        signal = Value.cast(register)
-        for fragment in self._fragments():
-            if fragments.has_register(fragment, signal):
-                self._replaced.append(signal)
-                return fragments.overrule(fragment, register.eq(value), when)
-        raise ValueError(f"{signal.name} is not a register of a block on this bench")
-
-    def remove(self, part):
-        """Take an exposed part out, and give its component. All that it drove is as if `cut`."""
-        removed = self._fragment_of(part)
-        for fragment in fragments.walk(removed):
-            self._free.extend(fragments.driven(fragment))
-        for parent in self._fragments():
-            parent.subfragments = [sub for sub in parent.subfragments if sub[0] is not removed]
-        self._replaced.append(part.block)
-        return part.block
-
-    def any(self, shape, name="any"):
-        """A new value in every cycle."""
-        signal = Signal(shape, name=name)
-        self._free.append(Value.cast(signal))
-        return signal
+        self._assumptions, self._names = [], set()
 
     def constant(self, shape, name="constant"):
         """One value for all time: the proof holds for each. A `range` is kept to."""
@@ -161,6 +90,7 @@ class Bench:
         self.assertions[name] = place
         flag = self._flag(name, condition, default=1)
         self._cell("assert", name, flag)
+        # For the step of `split_induction`, which assumes that it held in all earlier cycles.
         self._cell("premise", f"given_{name}", self.past(flag))
 
     def invariants(self, facts) -> None:
@@ -207,25 +137,6 @@ class Bench:
         """All that the bench assumes, ties or replaces."""
         constants = fragments.constants(self.m)
         return premises(self._blocks, self._assumptions, constants, self._replaced)
-
-    def rtlil(self) -> str:
-        """The design, without source locations, so that it is the same wherever the code is."""
-        ports = [port for port in SignalSet(self._free) if len(port)]
-        return rtlil.convert(self.m, ports=ports, emit_src=False)
-
-    def _fragments(self) -> list:
-        return [fragment for design in self._designs for fragment in fragments.walk(design)]
-
-    def _fragment_of(self, part):
-        for fragment in self._fragments():
-            if fragments.made_from(fragment, part.block):
-                return fragment
-        raise ValueError(f"this {type(part.block).__name__} is not on the bench, or is removed")
-
-    def _set_free(self, block, flow) -> None:
-        for _, member, value in block.signature.flatten(block):
-            if member.flow == flow and isinstance(Value.cast(value), Signal):
-                self._free.append(Value.cast(value))
 
     def _lasted(self, waiting, cycles, counting) -> Signal:
         return self.count(counting, cycles + 1, clear=Value.cast(waiting) == 0, name="lasted")
