@@ -3,22 +3,24 @@
 from amaranth import Cat, Mux, Signal, Value
 
 from formal.bench import Bench
-from meds_hw.gateware.storage.scrub import SCRUB_DEPTH
 
 
 def ram_contract(b: Bench, ram, address):
     """What `ram` holds at `address`, and for each read port (port, is this word due, the word)."""
-    write, scrub = ram.write, ram.scrub
+    write, scrub, erasing = ram.write, ram.scrub, ram.lifetime.ends(ram.scrub)
     held = Signal(len(Value.cast(write.data)), name="held")
-    bank_bits = min(len(write.addr), (SCRUB_DEPTH - 1).bit_length())
-    scrubbed = scrub.active & (scrub.address[:bank_bits] == address[:bank_bits])
-    written = ~scrub.active & write.en & (write.addr == address)
+    # All banks are scrubbed together. A short last one ignores the address's upper bits.
+    last_bank = (ram.depth - 1) // ram.bank_depth * ram.bank_depth
+    last_mask = (1 << (ram.depth - last_bank - 1).bit_length()) - 1
+    mask = Mux(address >= last_bank, last_mask, ram.bank_depth - 1)
+    scrubbed = erasing & ((scrub.address ^ address) & mask == 0)
+    written = ~erasing & write.en & (write.addr == address)
     with b.m.If(scrubbed | written):
         b.m.d.sync += held.eq(Mux(scrubbed, 0, write.data))
 
     ports = [(ram.read, ~scrubbed & ~written)]
     if "spare" in ram.signature.members:
-        ports.append((ram.spare, ~scrub.active & ~write.en))
+        ports.append((ram.spare, ~erasing & ~write.en))
     word = b.past(held, ram.latency)
     return held, [(p, b.past(ok & (p.addr == address), ram.latency), word) for p, ok in ports]
 

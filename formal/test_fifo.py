@@ -4,7 +4,7 @@ import pytest
 
 from formal.bench import Bench
 from formal.memories import queued
-from formal.planted import planted
+from formal.planted import Bug
 from formal.runner import prove, refute, split_induction
 from formal.streams import Order, check_streams, fires
 from meds_hw.gateware.storage.fifo import Fifo
@@ -14,7 +14,7 @@ def check_fifo(b, name, fifo):
     dut, m, i, o = b.add(fifo, name=name), b.m, fifo.i, fifo.o
     m.d.comb += fifo.scrub.active.eq(0)
     check_streams(b, fifo, prefix=f"{name} ")
-    depth = len(dut["level"])
+    depth = len(dut.level)
     order = Order(b, name, fires(i), i.payload, fires(o), o.payload, capacity=depth + 1)
     b.check(f"{name} empty is true", fifo.empty == (order.inside == 0))
     b.check_within(f"{name} leaves nothing inside", (order.inside != 0) & ~o.valid, 1)
@@ -41,5 +41,5 @@ def test_fifo(width):
 
 
 def test_a_fifo_that_overwrites_its_output_fails():
-    with planted(Fifo, "pop = level[0] & (~self.o.valid | self.o.ready)", "pop = level[0]"):
-        refute(fifo_bench(), "stable|order")
+    bug = Bug(Fifo, "pop = level[0] & (~self.o.valid | self.o.ready)", "pop = level[0]")
+    refute(fifo_bench, bug, "stable|order", split_induction(2))

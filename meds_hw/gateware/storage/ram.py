@@ -44,7 +44,7 @@ class Ram(wiring.Component):
         if not block and (spare or depth > bank_depth):
             raise ValueError(f"a LUT memory has one read port and at most {bank_depth} words")
         self._width = Shape.cast(shape).width
-        self._depth, self._block, self._has_spare = depth, block, spare
+        self.depth, self._block, self._has_spare = depth, block, spare
         self.lifetime, self.bank_depth = lifetime, bank_depth
         self.latency = 1 if not block else 3 if depth <= bank_depth else 4
         read = wiring.Signature({"addr": Out(range(depth)), "data": In(shape)})
@@ -55,7 +55,7 @@ class Ram(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         write, scrub, erasing = self.write, self.scrub, self.lifetime.ends(self.scrub)
-        bank_bits = (min(self._depth, self.bank_depth) - 1).bit_length()
+        bank_bits = (min(self.depth, self.bank_depth) - 1).bit_length()
 
         def staged(value: Value) -> Value:
             return delayed(m, value) if self._block else value
@@ -68,9 +68,9 @@ class Ram(wiring.Component):
             readers.append((self.spare, write_address, []))
 
         banks = []
-        for index, start in enumerate(range(0, self._depth, self.bank_depth)):
+        for index, start in enumerate(range(0, self.depth, self.bank_depth)):
             # A whole power of two, so that no address is out of range.
-            depth = 1 << (min(self._depth - start, self.bank_depth) - 1).bit_length()
+            depth = 1 << (min(self.depth - start, self.bank_depth) - 1).bit_length()
             style = {"ram_style": "block" if self._block else "distributed"}
             bank = memory.Memory(shape=self._width, depth=depth, init=[], attrs=style)
             m.submodules[f"bank{index}"] = bank

@@ -1,6 +1,6 @@
 import pytest
 
-from meds_hw.gateware.storage.scrub import SCRUB_DEPTH
+from meds_hw.gateware.storage.scrub import SCRUB_DEPTH, Lifetime
 from meds_hw.gateware.storage.store import Store
 from tests.harness import receive, send, simulate
 
@@ -32,11 +32,11 @@ def test_jobs_give_their_words_in_order(stall):
 
 
 def test_a_scrub_spares_exactly_what_is_kept():
-    store = Store(8, 12, 12, kept=(range(2, 4), range(6, 9)))
+    store = Store(8, 12, 12, {Lifetime.PRECOMPUTATION: range(2, 4), Lifetime.KEY: range(6, 9)})
 
     async def owner(ctx):
         await fill(ctx, store, [9] * 12)
-        ctx.set(store.keep, 0b10)
+        ctx.set(store.scrub.ends_precomputation, 1)
         ctx.set(store.scrub.active, 1)
         for address in range(SCRUB_DEPTH):
             ctx.set(store.scrub.address, address)

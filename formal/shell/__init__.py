@@ -1,0 +1,1 @@
+"""Proofs of the shell, which hold for any engine."""
