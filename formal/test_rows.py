@@ -1,26 +1,31 @@
 """The buffer that turns strips of rows into a stream."""
 
+from functools import partial
+
 import pytest
 from amaranth import Cat, Const, Mux, Signal, Value
 from amaranth.lib import data
 
 from formal.bench import Bench
-from formal.instances import FIELD
-from formal.meds.instances import CONFIG
+from formal.instances import FIELD, MATRIX_SIZES, MAX_N
 from formal.memories import queued
-from formal.planted import planted
+from formal.planted import Bug
 from formal.runner import prove, refute, split_induction
 from formal.streams import check_streams, fires
 from meds_hw.gateware.linalg.product.geometry import ProductGeometry, Side
 from meds_hw.gateware.linalg.product.rows import RowBuffer
 from meds_hw.gateware.linalg.product.stage import RightProduct
-from meds_hw.schemes.meds.sets import max_n
 
 TAG = data.StructLayout({"serial": 5, "wanted": 2, "last": 1, "start": 8})
 """What the bench sends along with a strip. `start` counts the earlier pairs in the chosen queue."""
 
+WHOLE_STRIP = 32
+"""A step that is longer than the pairs of any strip."""
 
-class Rows:
+METHOD = split_induction(2)
+
+
+class ChosenPair:
     """The buffer of a full-size stage, and any one pair in it: by row, column and place.
 
     It is in the strip numbered 0, and the numbers start anywhere.
@@ -28,7 +33,7 @@ class Rows:
 
     def __init__(self, parallelism, n):
         self.b = b = Bench()
-        geometry = ProductGeometry(FIELD, max_n(CONFIG), parallelism, Side.RIGHT)
+        geometry = ProductGeometry(FIELD, MAX_N, parallelism, Side.RIGHT)
         self.block = RightProduct(geometry, TAG).rows
         self.dut = b.add(self.block)
         b.m.d.comb += [self.block.scrub.active.eq(0), self.block.n.eq(n)]
@@ -38,7 +43,7 @@ class Rows:
         self.row, self.place = (b.constant(1, "which") & (self.width - 1) for _ in range(2))
         self.begun = b.past(1)
         self.settled = b.past(self.begun)
-        b.invariants([(self.settled, self.begun), (self.begun, self.dut["half"] == self.half)])
+        b.invariants([(self.settled, self.begun), (self.begun, self.dut.half == self.half)])
         b.assume("the column exists", self.column < self.half)
 
     def wire(self, value, shape):
@@ -135,7 +140,7 @@ def follow(r, present, tag, due, number, step):
 
 def account_for_strips(r, due, number, writing, promised):
     """Invariants: the plan and the notes hold the strips from `due` to `writing`. Gives them."""
-    b, dut, slots, plan = r.b, r.dut, r.block.slots, r.dut["plan"]
+    b, dut, slots, plan = r.b, r.dut, r.block.slots, r.dut.plan
     ends = number + r.width >= r.pairs(plan.tag)
     b.invariants([(plan.ends | plan.used[-1], plan.used[0])])
     b.invariants([(plan.used[0], (plan.ends == ends) & (plan.last == (ends & plan.tag.last)))])
@@ -145,22 +150,22 @@ def account_for_strips(r, due, number, writing, promised):
         b.invariants([(plan.used[0], plan.used[k] == exists), (plan.used[k], plan.row[k] == row)])
     due, number = follow(r, plan.used[0], plan.tag, due, number, r.width)
 
-    fifo, filled, column = dut.part("slots.notes"), slots.filled, dut["column"]
-    b.invariants([(1, (number == Mux(dut["second"], r.half, 0) + column) & (column < r.half))])
+    fifo, filled, column = dut.slots.notes, slots.filled, dut.column
+    b.invariants([(1, (number == Mux(dut.second, r.half, 0) + column) & (column < r.half))])
     b.invariants([(number, filled.valid)])
-    due, _ = follow(r, filled.valid, filled.payload.tag, due, number, 32)
+    due, _ = follow(r, filled.valid, filled.payload.tag, due, number, WHOLE_STRIP)
 
     # Stated by address, these change only for the note that is written.
-    depth, head, tail = len(fifo["level"]), fifo["head"], fifo["tail"]
+    depth, head, tail = len(fifo.level), fifo.head, fifo.tail
     waiting = r.wire(sum(used for used, _ in queued(b, fifo)[1:]), 5)
-    stored = [slots.note.shape()(fifo.word("slots", address)) for address in range(depth)]
+    stored = [slots.note.shape()(b.word(fifo.slots, address)) for address in range(depth)]
     b.invariants([(waiting == 0, writing.start == due.start)])
     b.invariants([(1, (writing.serial - due.serial)[:5] == waiting)])
     notes = [(filled.valid, filled.payload)]
     for address, note in enumerate(stored):
         later = (tail - address - 1)[: len(tail)]
         used, following = later < waiting, stored[(address + 1) % depth].tag
-        after, _ = follow(r, used, note.tag, note.tag, 0, 32)
+        after, _ = follow(r, used, note.tag, note.tag, 0, WHOLE_STRIP)
         b.invariants([(used, after.start == Mux(later, following.start, writing.start))])
         b.invariants([(used, (after.serial + later)[:5] == writing.serial)])
         b.invariants([(used & (head == address), note.tag.start == due.start)])
@@ -170,7 +175,7 @@ def account_for_strips(r, due, number, writing, promised):
     in_use = promised + waiting + filled.valid + plan.ends
     b.invariants(
         [
-            (1, slots.used == in_use + slots.release + dut["slots.released"]),
+            (1, slots.used == in_use + slots.release + dut.slots.released),
             (slots.used, (slots.used <= slots.limit) & r.settled),
             (1, slots.room == ((slots.used == 0) | (slots.used != slots.limit))),
         ]
@@ -196,15 +201,15 @@ def account_for_pair(r, strips, due, number, writing, written, arrives, expected
     address = b.latest(tail, arrives)
     b.invariants([(held, address == r.address(tag, r.number(tag)))])
     leaving = held & (due.serial == 0) & (number + r.place == r.number(tag))
-    for row, queues in enumerate(r.block.queues):
+    for row, queues in enumerate(r.dut.queues):
         for place, queue in enumerate(queues):
             bits = len(queue.tail)
             pending = b.past(queue.push) & (b.past(queue.tail) == address[:bits])
-            word = r.dut.word(f"row{row}_place{place}.cells", address)
+            word = b.word(queue.cells, address)
             facts = [
                 (1, (queue.front == front[:bits]) & (queue.tail == tail[:bits])),
                 (held & queue.push, queue.tail != address[:bits]),
-                (leaving & r.dut["plan"].used[0], (queue.front == address[:bits]) & ~pending),
+                (leaving & r.dut.plan.used[0], (queue.front == address[:bits]) & ~pending),
                 (held, Mux(pending, b.past(queue.data)[0], word[0]) == expected),
             ]
             with b.m.If((r.row == row) & (r.place == place)):
@@ -212,7 +217,7 @@ def account_for_pair(r, strips, due, number, writing, written, arrives, expected
 
 
 def rows_bench(parallelism, n):
-    r = Rows(parallelism, n)
+    r = ChosenPair(parallelism, n)
     b, i, o = r.b, r.block.i, r.block.o
     writing, written, promised = produce(r)
     arrives = i.valid & r.has_it(writing) & (written == r.column)
@@ -225,7 +230,7 @@ def rows_bench(parallelism, n):
 
     stuck = b.history((due.serial != writing.serial) & ~o.valid, 3)
     b.check("nothing is left inside", ~Cat(stuck).all())
-    planned = r.dut["plan"].used[0]
+    planned = r.dut.plan.used[0]
     b.invariants([(Cat(stuck[:2]).all(), planned | r.block.slots.filled.valid)])
     b.invariants([(Cat(stuck[:3]).all(), planned)])
     b.cover("full", ~r.block.room & o.valid)
@@ -241,13 +246,13 @@ def rows_bench(parallelism, n):
     [
         pytest.param(parallelism, n, marks=[pytest.mark.slow] * ((parallelism, n) != (4, 14)))
         for parallelism in (4, 2)
-        for n in sorted({params.n for params in CONFIG.sets})
+        for n in MATRIX_SIZES
     ],
 )
 def test_rows(parallelism, n):
-    prove(rows_bench(parallelism, n), split_induction(2), cover_depth=60)
+    prove(rows_bench(parallelism, n), METHOD, cover_depth=60)
 
 
 def test_a_second_row_that_ignores_the_first_fails():
-    with planted(RowBuffer, "row & i.note.wanted[0] & half[0]", "row & half[0]"):
-        refute(rows_bench(4, 6), "pairs_keep")
+    bug = Bug(RowBuffer, "row & i.note.wanted[0] & half[0]", "row & half[0]")
+    refute(partial(rows_bench, 4, 6), bug, "pairs_keep", METHOD)

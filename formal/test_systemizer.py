@@ -1,12 +1,13 @@
 """The systemizer's handshakes and timing, for any n. Its memories and arithmetic give anything."""
 
+from functools import partial
+
 import pytest
 from amaranth import Cat, Mux, Signal
 
 from formal.bench import Bench
-from formal.instances import FIELD
-from formal.meds.instances import CONFIG
-from formal.planted import planted
+from formal.instances import FIELD, MAX_N
+from formal.planted import Bug
 from formal.runner import bit_induction, prove, refute
 from formal.streams import check_streams, fires, stream_ports
 from meds_hw.gateware.counters import Counter
@@ -16,7 +17,6 @@ from meds_hw.gateware.linalg.elimination.pivot import PivotSearch
 from meds_hw.gateware.linalg.elimination.unload import Unloader
 from meds_hw.gateware.linalg.systemizer import Systemizer
 from meds_hw.gateware.storage.ram import Ram
-from meds_hw.schemes.meds.sets import max_n
 
 BUILDS = [
     pytest.param(8, True, id="8-inverse"),
@@ -24,10 +24,14 @@ BUILDS = [
     pytest.param(4, True, id="4-inverse", marks=pytest.mark.slow),
     pytest.param(4, False, id="4-rank", marks=pytest.mark.slow),
 ]
+STILL = 20
+"""The longest that the block may be at work without an operation or an offer."""
+
+METHOD = bit_induction(STILL + 2)
 
 
 def add_systemizer(b, n, lanes, inverse, name="dut"):
-    block = Systemizer(FIELD, max_n(CONFIG), lanes, inverse)
+    block = Systemizer(FIELD, MAX_N, lanes, inverse)
     dut = b.add(block, name=name, hollow=[Ram, Reducer, Inverter])
     b.m.d.comb += [block.n.eq(n), block.scrub.active.eq(0)]
     b.assume("n comes first", b.past(1, 2) | ~block.i.valid)
@@ -39,7 +43,7 @@ def add_systemizer(b, n, lanes, inverse, name="dut"):
 
 
 def any_size(b):
-    return Cat(0, b.constant(range(2, max_n(CONFIG) // 2 + 1), "half_n"))
+    return Cat(0, b.constant(range(2, MAX_N // 2 + 1), "half_n"))
 
 
 class Raster:
@@ -67,16 +71,16 @@ def handshake_bench(lanes, inverse):
     b.check("busy is true", block.busy == taken.begun | ~block.i.ready)
     b.cover("ready for another", b.since(fires(block.verdict)) & block.i.ready)
 
-    op = dut["schedule.op"]
+    op = dut.schedule.operation
     moves = block.i.ready | op.update | op.scale | block.verdict.valid
     if inverse:
-        owed = check_output(b, block, dut.part("unloader"), n)
-        moves |= dut["unloader.completes"] | block.o.valid
-    b.check_within("never stands still", ~moves, 20)
+        owed = check_output(b, block, dut.unloader, n)
+        moves |= dut.unloader.completes | block.o.valid
+    b.check_within("never stands still", ~moves, STILL)
 
-    schedule, loading = dut.part("schedule"), block.i.ready
-    updating, final, quiet = (schedule[name] for name in ("updating", "final", "quiet"))
-    place = Cat(schedule["pair"].value, Mux(loading, schedule["row"], 0))
+    schedule, loading = dut.schedule, block.i.ready
+    updating, final, quiet = schedule.updating, schedule.final, schedule.quiet
+    place = Cat(schedule.pair_counter.value, Mux(loading, schedule.row, 0))
     working = updating | op.update | op.scale
     token, scaled = pivot_token(b, dut, inverse)
     b.invariants(
@@ -85,18 +89,18 @@ def handshake_bench(lanes, inverse):
             (1, token.any() & (token & (token - 1) == 0)),
             (1, undecided == ~loading & (~final | block.verdict.valid)),
             (loading, ~working & ~final & ~scaled),
-            (schedule["fresh"], updating),
+            (schedule.fresh, updating),
             (block.verdict.valid, final),
             (op.candidate, op.load ^ op.update),
             (op.scale, ~op.update & ~op.load),
         ]
     )
     if inverse:
-        unloader = dut.part("unloader")
-        enable, answered = unloader.block.enable, final & ~block.verdict.valid
+        unloader = dut.unloader
+        enable, answered = unloader.enable, final & ~block.verdict.valid
         b.invariants(
             [
-                (1, owed == answered & ~unloader["asked"]),
+                (1, owed == answered & ~unloader.asked),
                 (enable, answered & quiet & ~working),
             ]
         )
@@ -108,20 +112,20 @@ def pivot_token(b, dut, inverse):
 
     Also whether it has reached the scaling.
     """
-    schedule, search, op = dut.part("schedule"), dut.part("search"), dut["op"]
-    searching = [stage.candidate & stage.last for stage in dut["ops"][1:] + dut["lanes.ops"][1:]]
-    scaling = [b.past(op.scale & op.last, k + 1) for k in range(dut["lanes"].latency - 2)]
-    scaled = Cat(op.scale, *scaling, schedule["scaled"]) if inverse else Cat()
+    schedule, search, op = dut.schedule, dut.search, dut.schedule.operation
+    searching = [stage.candidate & stage.last for stage in dut.ops[1:] + dut.lanes.ops[1:]]
+    scaling = [b.past(op.scale & op.last, k + 1) for k in range(dut.lanes.latency - 2)]
+    scaled = Cat(op.scale, *scaling, schedule.is_scaled) if inverse else Cat()
     token = Cat(
-        schedule.block.loading & (schedule["row"] == 0),
-        schedule["fresh"],
+        schedule.loading & (schedule.row == 0),
+        schedule.fresh,
         op.candidate & (op.update | op.last),
         *searching,
-        search["ending"],
-        search.block.done,
-        schedule["found"],
+        search.ending,
+        search.done,
+        schedule.has_pivot,
         scaled,
-        schedule["final"],
+        schedule.final,
     )
     return token, scaled.any()
 
@@ -131,39 +135,37 @@ def check_output(b, block, unloader, n):
 
     That they keep their order there is the `Fifo`'s own proof. Returns whether reads are still due.
     """
-    reads, coming, fifo = unloader["completes"], unloader["coming"], unloader["fifo"]
+    reads, coming, fifo = unloader.completes, unloader.coming, unloader.fifo
     read = Raster(b, reads, n, "read")
     owed = b.since(fires(block.verdict), read.ends)
     b.check("reads exactly one matrix", ~reads | owed)
     b.check("every read is queued", fifo.i.valid == b.past(reads, len(coming) - 1))
     b.check("the queue has room", ~fifo.i.valid | fifo.i.ready)
 
-    level = unloader["fifo.level"]
+    level = fifo.level
     under_way = Signal(range(len(level) + 3))
     b.m.d.sync += under_way.eq(under_way + reads - fires(block.o))
     b.check("invents nothing", ~block.o.valid | (under_way != 0))
     b.check("gives everything before the next matrix", ~block.i.ready | ~owed & (under_way == 0))
 
-    column = unloader["column"].value
-    place = Cat(column[-len(read.pair.value) :], unloader["row"].value)
+    column = unloader.column.value
+    place = Cat(column[-len(read.pair.value) :], unloader.row.value)
     b.check("invariant: read", place == Cat(read.pair.value, read.row.value))
     b.check("invariant: level", (level >> 1) & ~level == 0)
     b.check("invariant: under way", under_way == sum([*coming[1:], *level, block.o.valid]))
-    b.check(
-        "invariant: enable", unloader.block.enable | (under_way == 0) & ~column.any() & ~read.begun
-    )
-    b.check("invariant: asked", ~unloader["asked"] | ~column.any() & ~read.begun)
+    b.check("invariant: enable", unloader.enable | (under_way == 0) & ~column.any() & ~read.begun)
+    b.check("invariant: asked", ~unloader.asked | ~column.any() & ~read.begun)
     return owed
 
 
 @pytest.mark.parametrize(("lanes", "inverse"), BUILDS)
 def test_handshakes(lanes, inverse):
-    prove(handshake_bench(lanes, inverse), bit_induction(22), cover_depth=220)
+    prove(handshake_bench(lanes, inverse), METHOD, cover_depth=220)
 
 
 def test_a_systemizer_that_leaves_pairs_behind_fails():
-    with planted(Unloader, " & fifo.empty", ""):
-        refute(handshake_bench(8, True), "gives_everything")
+    bug = Bug(Unloader, " & fifo.empty", "")
+    refute(partial(handshake_bench, 8, True), bug, "gives_everything", METHOD)
 
 
 def timing_bench(lanes, inverse):
@@ -190,9 +192,5 @@ def test_timing_is_independent_of_the_data(lanes, inverse):
 
 
 def test_a_search_that_ends_only_on_a_hit_fails():
-    with planted(
-        PivotSearch,
-        "Cat(op.candidate & op.last, ending)",
-        "Cat(op.candidate & op.last, ending[0], ending[1] & hit)",
-    ):
-        refute(timing_bench(8, False), "same")
+    bug = Bug(PivotSearch, "op.last, ending)", "op.last, ending[0], ending[1] & hit)")
+    refute(partial(timing_bench, 8, False), bug, "same")
