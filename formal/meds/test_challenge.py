@@ -1,30 +1,26 @@
 """The challenge parser, for any stream of bytes. The solver picks the node that is looked at."""
 
-from amaranth import Cat, Signal
+from amaranth import Signal
 
 from formal.bench import Bench
-from formal.meds.instances import AnySet
+from formal.meds.instances import SHORT, AnySet, at_or_above
 from formal.memories import watch
-from formal.planted import planted
+from formal.planted import Bug
 from formal.runner import bit_induction, prove, refute
 from formal.streams import check_streams, fires
 from meds_hw.gateware.meds.challenge import Challenge, ParseState
 from meds_hw.gateware.storage.ram import Ram
-from meds_hw.schemes.meds.sets import STANDARD_SETS, ParameterSet
+from meds_hw.protocol import WORD_BYTES
+from meds_hw.schemes.meds.sets import STANDARD_SETS
 
-SHORT = ParameterSet("short", 13, 4, 3, 6, 2)
-"""Keeps the runs short that reach the end of a parse."""
-
-
-def at_or_above(ancestor, node):
-    return Cat(node[k:] == ancestor for k in range(len(node))).any()
+METHOD = bit_induction(9)
 
 
 def challenge_bench():
     b, sets = Bench(), (*STANDARD_SETS, SHORT)
     block, params = Challenge(sets), AnySet(b, sets)
     dut = b.add(block, hollow=[Ram])
-    ram = dut.part("tree").block
+    ram = dut.tree
     b.m.d.comb += [block.select.eq(params.index), block.scrub.active.eq(0)]
     started, idle = b.since(fires(block.start)), block.start.ready
     b.assume("one parse", ~block.start.valid | params.settled & ~started)
@@ -35,8 +31,8 @@ def challenge_bench():
     held, write = watch(b, ram, node), ram.write
     first_leaf = params(lambda p: 1 << p.tree_height)
     places = write.en & (write.addr >= first_leaf)
-    placed = b.count(places, 127)
-    state = dut["state"]
+    placed = b.count(places, (1 << len(dut.placed)) - 1)
+    state = dut.state
     with b.m.If(places | (state == ParseState.VALUE)):
         b.check(
             "the position is below t", write.addr < params(lambda p: (1 << p.tree_height) + p.t)
@@ -56,28 +52,29 @@ def challenge_bench():
     asked = b.past(idle & (block.node.addr == node), block.latency)
     b.check("the answer is the node's", ~asked | (block.node.data == b.past(held, block.latency)))
 
-    index = Signal(3)
-    b.m.d.sync += index.eq(index + dut["take"])
-    with b.m.If(dut["take"] | dut["fresh"] & ~idle):
+    index = Signal(range(WORD_BYTES))
+    b.m.d.sync += index.eq(index + dut.take)
+    with b.m.If(dut.take | dut.fresh & ~idle):
         b.check(
             "bytes come in order",
-            block.i.valid & (dut["byte"] == block.i.payload.word_select(index, 8)),
+            block.i.valid & (dut.byte == block.i.payload.word_select(index, 8)),
         )
-    b.check("a word goes with its last byte", block.i.ready == dut["take"] & (index == 7))
+    b.check("a word goes with its last byte", block.i.ready == dut.take & (index == WORD_BYTES - 1))
 
     on_its_way = (state == ParseState.MARK) & at_or_above(node, write.addr)
     b.check("invariant: start", started | idle & (placed == 0) & (index == 0) & ~challenged_below)
+    looking = b.count(1, block.latency + 1, clear=state != ParseState.LOOK_UP)
     b.check("invariant: settled", params.settled | ~started)
     b.check(
         "invariant: look-up",
-        dut["looked_up"] == (b.count(1, 4, clear=state != ParseState.LOOK_UP) == 3),
+        dut.looked_up == (looking == block.latency),
     )
     b.check("invariant: mark", (challenged_below | on_its_way) == ((held != 0) | on_its_way))
     b.check("invariant: climb", ~on_its_way | places | challenged_below)
     with b.m.If(~idle):
-        b.check("invariant: count", (dut["placed"] == placed + places) & (dut["index"] == index))
+        b.check("invariant: count", (dut.placed == placed + places) & (dut.index == index))
         b.check(
-            "invariant: weight", dut["placed"] + (state != ParseState.MARK) <= params(lambda p: p.w)
+            "invariant: weight", dut.placed + (state != ParseState.MARK) <= params(lambda p: p.w)
         )
         b.check("invariant: state", state.as_value() <= ParseState.MARK)
         b.check(
@@ -91,9 +88,9 @@ def challenge_bench():
 
 
 def test_challenge():
-    prove(challenge_bench(), bit_induction(9))
+    prove(challenge_bench(), METHOD)
 
 
 def test_a_parser_that_repeats_a_position_fails():
-    with planted(Challenge, "exists & (tree.read.data == 0)", "exists"):
-        refute(challenge_bench(), "position_is_new")
+    bug = Bug(Challenge, "exists & (tree.read.data == 0)", "exists")
+    refute(challenge_bench, bug, "position_is_new", METHOD)

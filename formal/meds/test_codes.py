@@ -3,14 +3,15 @@
 from amaranth import Cat, Mux, Signal
 
 from formal.bench import Bench
-from formal.meds.instances import CODE_DEPTH, CONFIG, FIELD, AnySet
-from formal.meds.test_challenge import SHORT
-from formal.planted import planted
+from formal.meds.instances import CODE_DEPTH, CONFIG, FIELD, SHORT, AnySet
+from formal.planted import Bug
 from formal.runner import bit_induction, prove, refute
 from formal.streams import check_streams, fires
 from meds_hw.gateware.meds.codes import Codes
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.schemes.meds.sets import max_n
+
+METHOD = bit_induction(2)
 
 
 def codes_bench():
@@ -40,27 +41,27 @@ def codes_bench():
     start = (job.base + params(lambda p: (i >> 1) * (p.n**2 // 2)))[: len(job.base)]
     address = (start + params(lambda p: r * (p.n // 2)) + j)[: len(job.base)]
     for parity, name in enumerate(("even", "odd")):
-        write = dut.part(name).block.write
+        write = dut.rams[parity].write
         b.check(f"{name} slices go to one memory", write.en == loading & (i[0] == parity))
         with m.If(write.en):
             b.check(f"{name} address", write.addr == address)
             b.check(f"{name} data", write.data.as_value() == pair)
     b.cover("a public code is loaded", ends & job.public)
 
-    same = Cat(dut[name].value for name in ("slice_", "row", "column")) == Cat(i, r, j)
+    same = Cat(counter.value for counter in dut.counters) == Cat(i, r, j)
     b.check("invariant: place", same & (loading | (Cat(i, r, j) == 0)))
     with m.If(loading):
-        b.check("invariant: job", (dut["public"] == job.public) & (dut["last_index"] == last))
-        b.check("invariant: start", (Cat(i[0], r, j) == 0) | (dut["slice_start"] == start))
-        b.check("invariant: diagonal", dut["diagonal"] == (i + r)[:5])
+        b.check("invariant: job", (dut.public == job.public) & (dut.last_index == last))
+        b.check("invariant: start", (Cat(i[0], r, j) == 0) | (dut.slice_start == start))
+        b.check("invariant: diagonal", dut.diagonal == (i + r)[:5])
         b.check("invariant: range", (i <= last) & (r <= last) & (j <= last >> 1))
     return b
 
 
 def test_codes():
-    prove(codes_bench(), bit_induction(2))
+    prove(codes_bench(), METHOD)
 
 
 def test_a_store_that_fixes_one_row_too_many_fails():
-    with planted(Codes, " & ~(odd & before_last)", ""):
-        refute(codes_bench(), "takes_only")
+    bug = Bug(Codes, " & ~(odd & before_last)", "")
+    refute(codes_bench, bug, "takes_only", METHOD)

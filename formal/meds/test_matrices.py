@@ -1,75 +1,79 @@
 """The matrix stores and their writer, as the engine builds them."""
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Mux, Signal
 
 from formal.bench import Bench
-from formal.meds.instances import CONFIG
-from formal.planted import planted
+from formal.meds.contracts import store_job_contract
+from formal.meds.instances import CONFIG, loose_blocks
+from formal.planted import Bug
 from formal.runner import bit_induction, prove, refute
 from formal.streams import check_streams, fires, stays_ready
 from formal.test_store import store_contract
-from meds_hw.gateware.meds.datapath import Datapath
-from meds_hw.gateware.meds.matrices import MatrixSlots, MatrixWriter
+from meds_hw.gateware.meds.matrices import MatrixSlots, MatrixStore, MatrixWriter
 from meds_hw.gateware.storage.store import Store
 
-SHELF = MatrixSlots(CONFIG)
+SLOTS = MatrixSlots(CONFIG)
+METHOD = bit_induction(4)
 
 
 def address_of(slot, offset):
-    return slot * SHELF.pairs + offset
+    return slot * SLOTS.pairs + offset
 
 
 def check_store(b, name, block):
-    dut, m = b.add(block, name=name, hollow=[Store]), b.m
-    store, job = dut.part("store").block, block.job.payload
-    tasks = {key: getattr(block.tasks, key) for key in block.tasks.signature.members}
-    sinks = [getattr(block.sinks, key) for key in block.names]
+    """Under any mix of jobs and tasks, each reads its span once, to its sink alone."""
+    dut = b.add(block, name=name, hollow=[Store])
+    store, job, asked = dut.store, block.job.payload, dut.store.job.payload
+    tasks = {
+        block.names.index(key): getattr(block.tasks, key) for key in block.tasks.signature.members
+    }
     check_streams(b, block, prefix=f"{name} ")
     store_contract(b, store, assumed=True)
-    uses_jobs = b.constant(1)
-    b.assume(
-        "jobs or tasks",
-        Mux(uses_jobs, ~Cat(t.valid for t in tasks.values()).any(), ~block.job.valid),
-    )
-    b.assume("the job is in range", (job.sink < len(sinks)) & (job.slot < SHELF.slots))
+    store_job_contract(b, name, block, assumed=False)
+    b.assume("the job is in range", (job.sink < len(block.names)) & (job.slot < SLOTS.count))
     for task in tasks.values():
-        b.assume("the task is in range", task.payload.slot < SHELF.slots)
+        b.assume("the task is in range", task.payload.slot < SLOTS.count)
 
-    last_job, asked = b.latest(job, fires(block.job)), store.job.payload
-    sink = b.latest(dut["job"].sink, store.job.valid)
-    owed = b.since(fires(block.job), store.job.valid)
-    delivering = b.since(store.job.valid, store.job.ready & ~store.job.valid)
-    b.check(f"{name} starts only an idle store", ~store.job.valid | store.job.ready & ~delivering)
-    b.check(f"{name} is ready only when all is delivered", ~block.job.ready | ~owed & ~delivering)
-    with m.If(uses_jobs):
-        stays_ready(b, f"{name} job", block.job)
-        b.check(f"{name} reads once per job", store.job.valid == owed)
-        address = address_of(last_job.slot, last_job.offset)[: len(asked.address)]
-        wanted = (asked.address == address) & (asked.count == last_job.count)
-        b.check(f"{name} reads the job's span", ~owed | wanted & (dut["job"].sink == last_job.sink))
-    for key, task in tasks.items():
-        index, span = block.names.index(key), task.payload
-        wanted = (asked.address == address_of(span.slot, 0)) & (asked.count == span.count)
-        with m.If(~uses_jobs & store.job.valid & (dut["job"].sink == index)):
-            b.check(f"{name} reads the span of {key}", task.valid & wanted)
-        served = ~uses_jobs & delivering & (sink == index)
+    starts, starting_sink = store.job.valid, dut.current.sink
+    owed, last_job = b.past(fires(block.job)), b.latest(job, fires(block.job))
+    delivering = b.since(starts, store.job.ready & ~starts)
+    sink, for_task = b.latest(starting_sink, starts), b.latest(~owed, starts)
+
+    def reads(span, offset):
+        address = address_of(span.slot, offset)[: len(asked.address)]
+        return (asked.address == address) & (asked.count == span.count)
+
+    b.check(f"{name} starts only an idle store", ~starts | store.job.ready & ~delivering)
+    b.check(f"{name} is ready only when all is delivered", ~block.job.ready | ~starts & ~delivering)
+    b.check(
+        f"{name} lets a job in after each reading", ~(starts & b.since(starts, block.job.ready))
+    )
+    with b.m.If(owed):
+        b.check(f"{name} reads for each job", starts)
+        own = reads(last_job, last_job.offset) & (starting_sink == last_job.sink)
+        b.check(f"{name} reads the job's span", own)
+    with b.m.Elif(starts):
+        b.check(f"{name} otherwise reads for a task", starting_sink.matches(*tasks))
+    for index, task in tasks.items():
+        key, served = block.names[index], for_task & delivering & (sink == index)
+        with b.m.If(starts & ~owed & (starting_sink == index)):
+            b.check(f"{name} reads the span of {key}", task.valid & reads(task.payload, 0))
         b.check(f"{name} takes {key} when it is delivered", task.ready == served & store.job.ready)
         b.invariants([(served, task.valid)])
-    for index, port in enumerate(sinks):
-        b.check(
-            f"{name} gives pairs to their sink alone",
-            fires(port) == fires(store.o) & (sink == index),
-        )
+    for index, key in enumerate(block.names):
+        port, chosen = getattr(block.sinks, key), fires(store.o) & (sink == index)
+        b.check(f"{name} gives pairs to their sink alone", fires(port) == chosen)
         b.check(f"{name} gives them unchanged", port.payload == store.o.payload)
 
+    clashed = b.since(block.job.valid & dut.fsm.ongoing("idle") & dut.due.any())
+    b.cover(f"{name} takes a job that met a task", clashed & fires(block.job))
     b.invariants(
         [
-            (1, (dut.ongoing("deliver") == delivering) & dut.ongoing(*dut.states())),
+            (1, (dut.fsm.ongoing("deliver") == delivering) & dut.fsm.legal),
             (1, block.serving == Mux(delivering, 1 << sink, 0)),
-            (~dut.ongoing("idle"), (dut["tasked"] != uses_jobs) & (dut["job"].sink < len(sinks))),
             (~delivering, store.job.ready),
-            (owed, uses_jobs & dut.ongoing("start")),
-            (delivering, sink == dut["job"].sink),
+            (delivering, (sink == starting_sink) & (sink < len(block.names))),
+            (delivering, dut.tasked == for_task),
         ]
     )
 
@@ -81,7 +85,7 @@ def check_writer(b, writer):
     sources = [getattr(writer.sources, key) for key in writer.names]
     b.assume(
         "the job is in range",
-        (given.source < len(sources)) & (given.slot < SHELF.slots) & (given.count != 0),
+        (given.source < len(sources)) & (given.slot < SLOTS.count) & (given.count != 0),
     )
 
     job, takes = b.latest(given, fires(writer.job)), Cat(map(fires, sources)).any()
@@ -100,20 +104,20 @@ def check_writer(b, writer):
         b.check("and in order", ~port.en | (port.addr == address) & (port.data == writer.latest))
     b.check("ready only when they are written", ~writer.job.ready | (left == 0) & ~b.past(takes))
 
-    inner, starting = dut["job"], b.past(fires(writer.job))
+    inner, starting = dut.current, b.past(fires(writer.job))
     b.invariants(
         [
             (
                 ~writer.job.ready,
                 (inner.count == left) & (inner.left == job.left) & (inner.right == job.right),
             ),
-            (~writer.job.ready & ~starting, dut["address"] == address),
+            (~writer.job.ready & ~starting, dut.address == address),
         ]
     )
 
 
 def matrices_bench():
-    b, path = Bench(), Datapath(Module(), CONFIG, Signal(3))
+    b, path = Bench(), loose_blocks()
     check_store(b, "left", path.left)
     check_store(b, "right", path.right)
     check_writer(b, path.writer)
@@ -121,9 +125,14 @@ def matrices_bench():
 
 
 def test_matrix_stores():
-    prove(matrices_bench(), bit_induction(4))
+    prove(matrices_bench(), METHOD)
 
 
 def test_a_writer_that_takes_a_pair_too_many_fails():
-    with planted(MatrixWriter, "job.count == 1", "job.count == 0"):
-        refute(matrices_bench(), "only_the_job_s_pairs")
+    bug = Bug(MatrixWriter, "job.count == 1", "job.count == 0")
+    refute(matrices_bench, bug, "only_the_job_s_pairs", METHOD)
+
+
+def test_a_store_that_is_ready_for_a_job_as_it_takes_a_task_fails():
+    bug = Bug(MatrixStore, "ready.eq(~due.any())", "ready.eq(1)")
+    refute(matrices_bench, bug, "the_job_s_span", METHOD)

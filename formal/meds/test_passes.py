@@ -7,7 +7,7 @@ from formal.bench import Bench
 from formal.instances import any_even_size
 from formal.meds.instances import CODE_DEPTH, CONFIG, FIELD
 from formal.memories import queued
-from formal.planted import planted
+from formal.planted import Bug
 from formal.runner import prove, refute, split_induction
 from formal.sequences import check_sequence
 from formal.streams import check_streams, fires, stream_rules
@@ -21,6 +21,9 @@ from meds_hw.gateware.meds.transform.passes import PassA, PassT
 from meds_hw.gateware.meds.transform.tensor import TensorBuffer
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.schemes.meds.sets import max_n
+
+MAX_N = max_n(CONFIG)
+METHOD = split_induction(3)
 
 
 def add(b, name, block, n, hollow=(ProductArray,)):
@@ -37,7 +40,7 @@ def keeps_room(b, room, commit):
 
 def places(b, step, n, last_row):
     """Counts rows and pairs in a row. Gives them, and whether they are the last."""
-    row, column = Signal(5, name="row"), Signal(4, name="column")
+    row, column = Signal(range(MAX_N), name="row"), Signal(range(MAX_N // 2), name="column")
     row_ends = column == n // 2 - 1
     with b.m.If(step):
         b.m.d.sync += column.eq(Mux(row_ends, 0, column + 1))
@@ -56,11 +59,11 @@ def check_pass_t(b, name, geometry, n):
     check_streams(b, block, prefix=f"{name} ", unused=["matrix"])
     stream_rules(b, f"{name} strip", offer)
 
-    started, tag, job = fires(offer), offer.payload.tag, dut["job"]
+    started, tag, job = fires(offer), offer.payload.tag, dut.current
     row, column, last = places(b, started, n, n - 1)
-    done = b.count(started, 1023, clear=started & last, name="done")
+    done = b.count(started, MAX_N**2, clear=started & last, name="done")
     current = Cat((job.base - done)[: len(job.base)], tag.kind)
-    held = [(dut["active"], current), (~dut["vacant"], dut["waiting"].as_value())]
+    held = [(dut.active, current), (~dut.vacant, dut.waiting.as_value())]
     taken = [(fires(block.job), block.job.payload.as_value())]
     inside = check_sequence(b, f"{name}_jobs", taken, held, [(started & last, current)])
     right = (tag.row == row) & (tag.column == column) & (tag.last == last)
@@ -69,9 +72,9 @@ def check_pass_t(b, name, geometry, n):
     b.check_within("a job starts", (inside != 0) & block.room & ~offer.valid, 1)
     b.invariants(
         [
-            (1, (dut["row"].value == row) & (dut["column"].value == column)),
+            (1, (dut.row.value == row) & (dut.column.value == column)),
             (1, done == row * (n // 2) + column),
-            (done, dut["active"]),
+            (done, dut.active),
         ]
     )
     b.cover(f"{name} ends a job", block.commit)
@@ -95,12 +98,12 @@ def check_pass_a(b, name, geometry, n):
     rows = Mux(first_two, Rows.ALL, Mux(public & (slices == 0), Rows.LAST, Rows.BUT_FIRST))
     right = (tag.slice == slices + public) & (tag.column == column)
     right &= (tag.note.rows.as_value() == rows) & (tag.note.last == final)
-    b.check("strips come in order", ~dut["active"] | right & (offer.payload.release == last))
-    b.check("strips have a tensor", ~dut["active"] | filled.valid)
+    b.check("strips come in order", ~dut.active | right & (offer.payload.release == last))
+    b.check("strips have a tensor", ~dut.active | filled.valid)
     b.check("a tensor is taken with its last strip", fires(filled) == (started & last))
     b.check("a slice is committed once", block.ring.commit == (started & (column == n // 2 - 1)))
     b.check_within("a tensor starts", filled.valid & block.ring.room & ~offer.valid, 1)
-    b.invariants([(1, dut["column"].value == column), (Cat(slices, column), dut["active"])])
+    b.invariants([(1, dut.column.value == column), (Cat(slices, column), dut.active)])
 
 
 def check_walk(b, name, geometry, n):
@@ -111,7 +114,7 @@ def check_walk(b, name, geometry, n):
     b.assume("n settles first", b.past(1) | ~block.ring.write.fill)
     keeps_room(b, block.rows.room, block.rows.commit)
     stream_rules(b, f"{name} strip", offer)
-    notes = [(used, note) for used, note in queued(b, dut.part("slots.notes"))]
+    notes = queued(b, dut.slots.notes)
     arrives = block.ring.write.fill & block.slots.notes.i.ready
     entering = [(arrives, block.ring.write.note.as_value())]
     check_sequence(b, f"{name}_notes", entering, notes, [(fires(filled), notes[0][1])])
@@ -119,18 +122,18 @@ def check_walk(b, name, geometry, n):
     started, tag, rows = fires(offer), offer.payload.tag, filled.payload.rows
     first = Mux(rows == Rows.LAST, n - 1, rows == Rows.BUT_FIRST)
     final = Mux(rows == Rows.FIRST, 0, n - 1)
-    strip = first // height + b.count(started, 31, clear=fires(filled), name="done")
+    strip = first // height + b.count(started, MAX_N + 1, clear=fires(filled), name="done")
     last = strip == final // height
     wanted = Cat(
         (first <= row) & (row <= final) for row in (strip * height + k for k in range(height))
     )
-    right = (tag.place.strip == strip) & (tag.note.wanted == wanted) & (dut["last"] == last)
-    b.check("strips come in order", ~dut["active"] | right & (strip <= final // height))
-    b.check("strips have a matrix", ~dut["active"] | filled.valid)
+    right = (tag.place.strip == strip) & (tag.note.wanted == wanted) & (dut.last == last)
+    b.check("strips come in order", ~dut.active | right & (strip <= final // height))
+    b.check("strips have a matrix", ~dut.active | filled.valid)
     b.check("a matrix is taken with its last strip", fires(filled) == (started & last))
     b.check("a strip is committed once", block.rows.commit == started)
     b.check_within("a matrix starts", filled.valid & block.rows.room & ~offer.valid, 1)
-    b.invariants([(~dut["active"], strip == first // height)])
+    b.invariants([(~dut.active, strip == first // height)])
 
 
 def check_loader(b, name, geometry, n):
@@ -153,7 +156,7 @@ def check_loader(b, name, geometry, n):
         b.check("each pair is written to its place", place & (write.block.as_value() == pairs))
     b.check("the last write fills", write.fill == b.past(taken & last))
     b.check("with its note", ~(write.fill | loading) | (write.note == note))
-    b.invariants([(1, (dut["row"].value == row) & (dut["column"].value == column))])
+    b.invariants([(1, (dut.row.value == row) & (dut.column.value == column))])
     b.invariants([(Cat(row, column), loading)])
 
 
@@ -165,29 +168,29 @@ CHECKS = [
 ]
 
 
-def passes_bench(checks=CHECKS, parallelisms=(2, 4)):
+def passes_bench():
     b = Bench()
-    n = any_even_size(b, max_n(CONFIG))
+    n = any_even_size(b, MAX_N)
     b.hint(n == 4)
-    for check, side in checks:
-        for parallelism in parallelisms:
-            geometry = ProductGeometry(FIELD, max_n(CONFIG), parallelism, side)
+    for check, side in CHECKS:
+        for parallelism in (2, 4):
+            geometry = ProductGeometry(FIELD, MAX_N, parallelism, side)
             check(b, f"{check.__name__.removeprefix('check_')}{parallelism}", geometry, n)
     return b
 
 
 def test_passes():
-    prove(passes_bench(), split_induction(3))
+    prove(passes_bench(), METHOD)
 
 
 def test_a_public_key_that_starts_at_slice_0_fails():
-    with planted(PassA, "index.eq(public)", "index.eq(0)"):
-        refute(passes_bench([(check_pass_a, Side.LEFT)], [4]), "come_in_order")
+    bug = Bug(PassA, "index.eq(public)", "index.eq(0)")
+    refute(passes_bench, bug, "come_in_order", METHOD)
 
 
 def test_pairs():
     """A beat gives its first pair, then its second if it has one, and is taken with the last."""
-    b, layout = Bench(), beat_layout(ProductGeometry(FIELD, max_n(CONFIG), 4, Side.RIGHT), ROUTE)
+    b, layout = Bench(), beat_layout(ProductGeometry(FIELD, MAX_N, 4, Side.RIGHT), ROUTE)
     beats, pairs = (stream.Signature(shape).create() for shape in (layout, FIELD.pair))
     beat = beats.payload
     b.m.d.comb += [

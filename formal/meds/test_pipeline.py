@@ -9,34 +9,40 @@ from amaranth.lib import data, wiring
 
 from formal.bench import Bench
 from formal.meds.instances import AnySet
-from formal.meds.test_rounds import SETS, check_scheduler
+from formal.meds.scheduler import NEAR_BITS, SETS, check_scheduler, near
 from formal.memories import queued
-from formal.planted import planted
-from formal.runner import bit_induction, bounded, prove, refute
+from formal.planted import Bug
+from formal.runner import bit_induction, prove, refute
 from formal.streams import fires, stream_rules
 from meds_hw.config import CoreConfig
 from meds_hw.gateware.meds.datapath import Datapath
 from meds_hw.gateware.meds.matrices import MatrixStore
-from meds_hw.gateware.meds.rounds import SLOTS, RoundScheduler
+from meds_hw.gateware.meds.rounds import SLOTS, RoundScheduler, slot_of
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.fifo import Fifo
+from meds_hw.gateware.storage.scrub import SCRUB
 from meds_hw.gateware.storage.store import Store
+from meds_hw.schemes.meds.limits import MAX_ROUNDS
 
-NOTE = data.StructLayout({"round": 3, "a_singular": 1, "block_singular": 1, "probe": 1})
+NOTE = data.StructLayout({"round": NEAR_BITS, "a_singular": 1, "block_singular": 1, "probe": 1})
+METHOD = bit_induction(8)
 
 
 class Wired(wiring.Component):
+    """The datapath without a program."""
+
     def __init__(self, index):
         self.m = Module()
-        self.path = Datapath(self.m, CoreConfig(SETS), index)
-        self.path.join_round_jobs(self.m)
+        self.path = Datapath(self.m, CoreConfig(SETS), index, SCRUB.create())
         super().__init__({})
 
     def elaborate(self, platform):
+        expose(self, **self.path.blocks)
         return self.m
 
 
-class Queue:
-    """A stage's input: it holds `depth` beats of `port`, and `take` uses up the oldest."""
+class StageInput:
+    """Holds `depth` beats of `port`, and `take` uses up the oldest."""
 
     def __init__(self, b, port, take, depth):
         self.level = level = Signal(range(depth + 1))
@@ -56,137 +62,173 @@ class Queue:
             yield self.level > place, note.as_value() == note_of(first + place)
 
 
-def pipeline_bench():
-    b = Bench()
-    params, m = AnySet(b, SETS), b.m
-    wired = Wired(params.index)
-    path, real = wired.path, {RoundScheduler, MatrixStore, Fifo}
-    dut = b.add(wired, hollow={Store, *map(type, path.blocks.values())} - real)
-    scheduler, rounds = dut.part("rounds"), path.rounds
-    state = check_scheduler(b, scheduler, params, b.check)
-    m.d.comb += [path.tree.step.payload.eq(0), path.transform.stored.valid.eq(0)]
-    pauses, moves, facts = [], [], []
+def equal(one, other):
+    return near(one - other) == 0
 
-    def whenever(possible):
-        pauses.append(b.any(1, "pause"))
-        b.hint(~pauses[-1])
-        moves.append(possible & ~pauses[-1])
-        return moves[-1]
 
-    def offer(port, possible, payload):
-        m.d.comb += port.valid.eq(b.since(whenever(possible & ~port.valid), fires(port)))
-        m.d.comb += Value.cast(port.payload).eq(payload)
-        moves.append(fires(port))
-        facts.append((port.valid, possible))
+class Pipeline:
+    """The real scheduler, arbiters and verdict queue, with stand-ins for all else."""
 
-    def in_slot(number):
-        slot = state.slots[number[:2]]
-        return Cat(number[:3], slot.a_singular, slot.block_singular, slot.probe)
+    def __init__(self):
+        self.b = b = Bench()
+        self.params = AnySet(b, SETS)
+        wired, real = Wired(self.params.index), {RoundScheduler, MatrixStore, Fifo}
+        self.dut = dut = b.add(wired, hollow={Store, *map(type, wired.path.blocks.values())} - real)
+        self.rounds = check_scheduler(b, dut.rounds, self.params, b.check)
+        b.m.d.comb += [dut.tree.step.payload.eq(0), dut.transform.stored.valid.eq(0)]
+        self.events = [fires(dut.lead.job), fires(dut.transform.job)]
+        """Whatever is no deadlock: something moves, or a stand-in chooses to pause."""
+        self.delivered = {}
+        """For each task, how many of its beats have left the store."""
+        b.m.d.comb += dut.rounds.draw.ready.eq(self.whenever(dut.rounds.draw.valid))
 
-    # A slot reads as the latest round drawn into it, and as garbage while it is being drawn.
-    draw, delivered = rounds.draw, {}
-    m.d.comb += draw.ready.eq(whenever(draw.valid))
-    for name in ("left", "right"):
-        arbiter, store = dut.part(name), dut.part(f"{name}.store").block
-        job, busy = arbiter["job"], b.since(fires(store.job), fires(store.o))
-        latest = state.drawn - 1 - (state.drawn - 1 - job.slot)[:2]
-        overwritten = draw.valid & (draw.payload.round[:2] == job.slot)
-        m.d.comb += store.job.ready.eq(~busy)
-        offer(store.o, busy, Mux(overwritten, b.any(NOTE.size), in_slot(latest)))
+    def whenever(self, possible):
+        pause = self.b.any(1, "pause")
+        self.b.hint(~pause)
+        self.events += [pause, possible]
+        return possible & ~pause
 
-        block, working = arbiter.block, arbiter.ongoing("start", "deliver")
-        delivering, served = arbiter.ongoing("deliver"), []
-        for key in block.tasks.signature.members:
-            task, sink = getattr(block.tasks, key), getattr(block.sinks, key)
-            served.append(working & (job.sink == block.names.index(key)))
-            sent = served[-1] & delivering & ~busy
-            delivered[key] = state.given[key] + sent
-            facts.append((served[-1], task.valid & (job.slot == task.payload.slot)))
-            facts.append((served[-1] & ~sent, sink.ready))
-        facts += [
+    def offer(self, port, possible, payload):
+        b = self.b
+        b.m.d.comb += port.valid.eq(b.since(self.whenever(possible & ~port.valid), fires(port)))
+        b.m.d.comb += Value.cast(port.payload).eq(payload)
+        self.events.append(fires(port))
+        b.invariants([(port.valid, possible)])
+
+    def in_slot(self, number):
+        """The beat of the round with this number."""
+        slot = self.rounds.slot(number)
+        return Cat(near(number), slot.a_singular, slot.block_singular, slot.probe)
+
+
+def stand_in_for_store(p, arbiter):
+    """A slot reads as the latest round drawn into it, and as garbage while it is being drawn."""
+    b, store, job, draw = p.b, arbiter.store, arbiter.current, p.dut.rounds.draw
+    busy, newest = b.since(fires(store.job), fires(store.o)), p.rounds.drawn - 1
+    latest = newest - slot_of(newest - job.slot)
+    overwritten = draw.valid & (slot_of(draw.payload.round) == job.slot)
+    b.m.d.comb += store.job.ready.eq(~busy)
+    p.offer(store.o, busy, Mux(overwritten, b.any(NOTE.size), p.in_slot(latest)))
+
+    working, delivering = arbiter.fsm.ongoing("start", "deliver"), arbiter.fsm.ongoing("deliver")
+    served = []
+    for key in arbiter.tasks.signature.members:
+        task, sink = getattr(arbiter.tasks, key), getattr(arbiter.sinks, key)
+        served.append(working & (job.sink == arbiter.names.index(key)))
+        sent = served[-1] & delivering & ~busy
+        p.delivered[key] = p.rounds.given[key] + sent
+        b.invariants([(served[-1], task.valid & (job.slot == task.payload.slot))])
+        b.invariants([(served[-1] & ~sent, sink.ready)])
+    b.invariants(
+        [
             (1, working == Cat(served).any()),
-            (1, block.serving == Mux(delivering, 1 << job.sink, 0)),
-            (1, Mux(working, arbiter["tasked"], arbiter.ongoing("idle"))),
+            (1, arbiter.serving == Mux(delivering, 1 << job.sink, 0)),
+            (1, Mux(working, arbiter.tasked, arbiter.fsm.ongoing("idle"))),
             (busy, delivering),
         ]
-
-    rank = Queue(b, path.rank.i, fires(path.rank.verdict), 1)
-    offer(path.rank.verdict, rank.has, rank.oldest.a_singular)
-
-    lead, inverter, transform = path.lead, path.inverter, path.transform
-    code, row, right = (Queue(b, port, fires(lead.o), 2) for port in (lead.job, lead.a, lead.b))
-    b.check(
-        "a leading block is of one round", ~(row.has & right.has) | (row.oldest == right.oldest)
     )
-    offer(lead.o, code.has & row.has & right.has, right.oldest)
 
-    block = Queue(b, inverter.i, fires(inverter.o), 1)
-    judged = b.since(fires(inverter.verdict), fires(inverter.o))
-    offer(inverter.verdict, block.has & ~judged, block.oldest.block_singular)
-    offer(inverter.o, judged, block.oldest)
 
-    hashes = Signal()
-    ports = (transform.job, transform.t, transform.a, transform.b)
-    job, *factors = back = [Queue(b, port, hashes, 2) for port in ports]
-    complete = Cat(queue.has for queue in back).all()
-    m.d.comb += hashes.eq(whenever(complete))
-    hashed, last = b.count(hashes, 2047), params(lambda p: p.t)
-    with m.If(complete):
-        b.check("no more than t rounds reach the hash", hashed < last)
-        for factor in factors:
-            b.check("each once, in order, as it passed", factor.oldest.as_value() == hashed[:3])
+def stand_in_for_rank_check(p):
+    b, dut, judged = p.b, p.dut, p.rounds.judged
+    rank = StageInput(b, dut.rank.i, fires(dut.rank.verdict), 1)
+    p.offer(dut.rank.verdict, rank.has, rank.oldest.a_singular)
 
-    moves += [fires(lead.job), fires(transform.job)]
-    still = params.settled & ~Cat(*moves, *pauses).any()
-    b.check_within("no deadlock", still & (hashed < last), 6)
-    restarted = b.since(rounds.commit.valid & rounds.commit.payload.attempt.restarts.any())
-    b.cover("all rounds are hashed", hashed == last)
-    b.cover("one after a restart", hashes & restarted)
-    b.hint(params.index == len(SETS) - 1)
-
-    def equal(one, other):
-        return (one - other)[:3] == 0
-
-    verdicts = queued(b, dut.part("ranks"))
-    ranked = state.judged + sum(used for used, _ in verdicts)
-    led = state.judged + (block.has & ~judged)
-    passing = block.has & rounds.forward & (judged | scheduler.ongoing("take"))
-    facts += [
-        (1, equal(ranked + rank.level, delivered["rank"])),
-        (1, equal(led + code.level, state.given["code"])),
-        (1, equal(led + row.level, delivered["row"]) & equal(led + right.level, delivered["lead"])),
-        (1, hashed + job.level == state.committed),
-        (1, factors[0].level + passing == job.level),
-        (1, equal(hashed + factors[1].level, delivered["a"])),
-        (1, equal(hashed + factors[2].level, delivered["b"])),
-        (judged, block.has),
-        (passing, block.oldest.as_value() == (state.committed - 1)[:3]),
-        (block.has & ~judged, block.oldest.as_value() == in_slot(state.judged)),
-        *rank.holds(ranked, in_slot),
-        *row.holds(led, in_slot),
-        *right.holds(led, in_slot),
-        *(fact for queue in factors for fact in queue.holds(hashed, lambda number: number[:3])),
-    ]
+    verdicts = queued(b, dut.ranks)
+    ranked = judged + sum(used for used, _ in verdicts)
+    b.invariants([(1, equal(ranked + rank.level, p.delivered["rank"]))])
+    b.invariants(rank.holds(ranked, p.in_slot))
     for place, (used, singular) in enumerate(verdicts):
-        number = state.judged + place - ~path.ranks.o.valid
-        facts.append((used, singular == NOTE(in_slot(number)).a_singular))
+        number = judged + place - ~dut.ranks.o.valid
+        b.invariants([(used, singular == NOTE(p.in_slot(number)).a_singular)])
+
+
+def stand_in_for_leading_block(p):
+    """`Lead` and the inverter. Gives whether a committed round's inverse is still in the latter."""
+    b, lead, inverter, scheduler, rounds = p.b, p.dut.lead, p.dut.inverter, p.dut.rounds, p.rounds
+    ports = (lead.job, lead.a, lead.b)
+    code, row, right = (StageInput(b, port, fires(lead.o), 2) for port in ports)
+    both = row.has & right.has
+    b.check("a leading block is of one round", ~both | (row.oldest == right.oldest))
+    p.offer(lead.o, code.has & both, right.oldest)
+
+    block = StageInput(b, inverter.i, fires(inverter.o), 1)
+    judged = b.since(fires(inverter.verdict), fires(inverter.o))
+    p.offer(inverter.verdict, block.has & ~judged, block.oldest.block_singular)
+    p.offer(inverter.o, judged, block.oldest)
+
+    led = rounds.judged + (block.has & ~judged)
+    passing = block.has & scheduler.forward & (judged | scheduler.fsm.ongoing("take"))
+    b.invariants(
+        [
+            (1, equal(led + code.level, rounds.given["code"])),
+            (1, equal(led + row.level, p.delivered["row"])),
+            (1, equal(led + right.level, p.delivered["lead"])),
+            (judged, block.has),
+            (passing, block.oldest.as_value() == near(rounds.committed - 1)),
+            (block.has & ~judged, block.oldest.as_value() == p.in_slot(rounds.judged)),
+            *row.holds(led, p.in_slot),
+            *right.holds(led, p.in_slot),
+        ]
+    )
+    return passing
+
+
+def check_hashed_rounds(p, passing):
+    """Stands in for the transform. Gives whether it ends a round, and how many it has ended."""
+    b, transform, rounds, hashes = p.b, p.dut.transform, p.rounds, Signal()
+    ports = (transform.job, transform.t, transform.a, transform.b)
+    job, *factors = inputs = [StageInput(b, port, hashes, 2) for port in ports]
+    complete = Cat(each.has for each in inputs).all()
+    b.m.d.comb += hashes.eq(p.whenever(complete))
+    hashed = b.count(hashes, MAX_ROUNDS - 1)
+    with b.m.If(complete):
+        b.check("no more than t rounds reach the hash", hashed < rounds.total)
+        for factor in factors:
+            b.check("each once, in order, as it passed", factor.oldest.as_value() == near(hashed))
+
+    b.invariants(
+        [
+            (1, hashed + job.level == rounds.committed),
+            (1, factors[0].level + passing == job.level),
+            (1, equal(hashed + factors[1].level, p.delivered["a"])),
+            (1, equal(hashed + factors[2].level, p.delivered["b"])),
+            *(fact for factor in factors for fact in factor.holds(hashed, near)),
+        ]
+    )
+    loaded = p.dut.rounds.progress.loaded
     for ahead in range(SLOTS):
-        number = scheduler["loaded"] + ahead
-        waits = (state.committed - scheduler["loaded"])[:3] > ahead
-        facts.append((waits, in_slot(number) == number[:3]))
-    b.invariants(facts)
+        waits = near(rounds.committed - loaded) > ahead
+        b.invariants([(waits, p.in_slot(loaded + ahead) == near(loaded + ahead))])
+    return hashes, hashed
+
+
+def pipeline_bench():
+    p = Pipeline()
+    b, scheduler, total = p.b, p.dut.rounds, p.rounds.total
+    stand_in_for_store(p, p.dut.left)
+    stand_in_for_store(p, p.dut.right)
+    stand_in_for_rank_check(p)
+    hashes, hashed = check_hashed_rounds(p, stand_in_for_leading_block(p))
+
+    still = scheduler.run & ~Cat(p.events).any()
+    b.check_within("no deadlock", still & (hashed < total), 6)
+    restarted = b.since(scheduler.commit.valid & scheduler.commit.payload.attempt.restarts.any())
+    b.cover("all rounds are hashed", hashed == total)
+    b.cover("one after a restart", hashes & restarted)
+    b.hint(p.params.index == len(SETS) - 1)
     return b
 
 
 def test_pipeline():
-    prove(pipeline_bench(), bit_induction(8))
+    prove(pipeline_bench(), METHOD)
 
 
 def test_a_pipeline_that_never_drops_a_failed_inverse_deadlocks():
-    with planted(Datapath, "m.If(rounds.run & ~rounds.forward)", "m.If(0)"):
-        refute(pipeline_bench(), "deadlock", bounded(70))
+    bug = Bug(Datapath, "rounds.run & ~rounds.forward", "0")
+    refute(pipeline_bench, bug, "deadlock", METHOD, cycles=70)
 
 
 def test_a_pipeline_that_loads_unchecked_matrices_fails():
-    with planted(RoundScheduler, "loaded != committed[:near])", "loaded != drawn[:near])"):
-        refute(pipeline_bench(), "in_order", bounded(120))
+    bug = Bug(RoundScheduler, "at.loaded != _near(at.committed)", "at.loaded != _near(at.drawn)")
+    refute(pipeline_bench, bug, "in_order", METHOD, cycles=120)

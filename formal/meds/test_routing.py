@@ -16,7 +16,7 @@ from meds_hw.schemes.meds.sets import max_n
 def check_xof(b):
     xof = Xof(FIELD)
     dut = b.add(xof, name="xof", hollow=[Sponge, Sampler])
-    sponge, sampler = dut.part("sponge").block, dut.part("sampler").block
+    sponge, sampler = dut.sponge, dut.sampler
     restarting = xof.start.valid | sponge.clear
     check_streams(b, xof, prefix="xof ", unless=restarting)
     for part in (sponge, sampler):
@@ -39,7 +39,7 @@ def check_xof(b):
 def check_outlet(b):
     outlet = Outlet(FIELD)
     dut = b.add(outlet, name="outlet", hollow=[Packer, Sponge])
-    packer, sponge = dut.part("packer").block, dut.part("sponge").block
+    packer, sponge = dut.packer, dut.sponge
     check_streams(b, outlet, prefix="outlet ")
     for part in (packer, sponge):
         check_streams(b, part, prefix="outlet part ", hollow=True)

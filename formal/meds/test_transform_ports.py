@@ -1,7 +1,7 @@
 """The stream rules at the product blocks' ports, at full size: the arrays may give anything."""
 
 from formal.bench import Bench
-from formal.meds.instances import CODE_DEPTH, CONFIG, FIELD
+from formal.meds.instances import CODE_DEPTH, CODE_LATENCY, CONFIG, FIELD
 from formal.runner import bit_induction, prove
 from formal.streams import check_streams
 from meds_hw.gateware.linalg.multiplier import MatrixMultiplier
@@ -14,7 +14,8 @@ from meds_hw.schemes.meds.sets import max_n
 def ports_bench():
     b = Bench()
     blocks = {
-        f"transform{p}": Transform(FIELD, max_n(CONFIG), CODE_DEPTH, 4, p, True) for p in (2, 4)
+        f"transform{p}": Transform(FIELD, max_n(CONFIG), CODE_DEPTH, CODE_LATENCY, p, products=True)
+        for p in (2, 4)
     }
     for name, block in (blocks | {"multiplier": MatrixMultiplier(FIELD, max_n(CONFIG))}).items():
         b.add(block, name=name, hollow=[ProductArray, Ram])
