@@ -1,29 +1,20 @@
 """What the simulator is built from: a design as Yosys reads it."""
 
+import hashlib
+import json
 import os
 import pickle
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 from meds_hw.cache import cached, digest
-from meds_hw.tools import ToolError, run_tool
-
-_GATEWARE = (
-    "meds_hw.params",
-    "meds_hw.config",
-    "meds_hw.protocol",
-    "meds_hw.framing",
-    "meds_hw.registers",
-    "meds_hw.rtlil",
-    "meds_hw.gateware",
-    __name__,
-)
+from meds_hw.sim import elaborate
+from meds_hw.sim.elaborate import CALL, RTLIL, SOURCES, Source
+from meds_hw.tools import run_tool
 
 
 @dataclass(frozen=True)
@@ -54,52 +45,61 @@ class Design:
     def from_factory(factory: str, *arguments: Any, **options: Any) -> "Design":
         """The component that `factory`, given as `module:name`, makes from the arguments.
 
-        It is elaborated only if the gateware's sources, the factory's module or the `repr` of the
-        arguments are new. That happens in a process of its own, so the result is that of the files
-        on disk, whatever this process has imported or patched.
+        It is elaborated only if the `repr` of the arguments is new, or a source file that it
+        imported last time has changed. That happens in a process of its own, so the result is that
+        of the files on disk, whatever this process has imported or patched.
         """
-        modules = (*_GATEWARE, factory.partition(":")[0])
-        sources = _digest_sources(modules)
-
-        def elaborate(entry: Path) -> None:
-            (entry / "call").write_bytes(pickle.dumps((factory, arguments, options)))
-            path = os.pathsep.join(map(os.path.abspath, sys.path))
-            command = [sys.executable, "-c", f"import {__name__} as design; design._elaborate()"]
-            run_tool("Amaranth", command, entry, environment=os.environ | {"PYTHONPATH": path})
-            if _digest_sources(modules) != sources:
-                raise _SourcesChanged
-
-        ingredients = [factory, repr((arguments, options)), sources, version("amaranth")]
-        try:
-            entry = cached("design", ingredients, elaborate)
-        except _SourcesChanged:
-            return Design.from_factory(factory, *arguments, **options)
-        return Design.from_rtlil((entry / "top.il").read_text(encoding="utf-8"))
+        entry = _elaborated(factory, arguments, options)
+        return Design.from_rtlil((entry / RTLIL).read_text(encoding="utf-8"))
 
     @property
     def digest(self) -> str:
         return digest([self.read, self.top, *self.files, *self.files.values()])
 
 
-class _SourcesChanged(Exception):
-    """A file was edited during elaboration, so the result may belong to neither version."""
+def _elaborated(factory: str, arguments: tuple[Any, ...], options: dict[str, Any]) -> Path:
+    """The cache's entry for this call and the present sources.
+
+    Which sources matter is known only from an entry. So the first is found by the call alone, and
+    one whose sources have changed leads to the next, which is found by what they are now.
+    """
+    is_new = False
+
+    def make(entry: Path) -> None:
+        nonlocal is_new
+        (entry / CALL).write_bytes(pickle.dumps((factory, arguments, options)))
+        path = os.pathsep.join(map(os.path.abspath, sys.path))
+        command = [sys.executable, "-P", elaborate.__file__]
+        run_tool("Amaranth", command, entry, environment=os.environ | {"PYTHONPATH": path})
+        is_new = True
+
+    script = Path(elaborate.__file__).read_bytes()
+    ingredients = [factory, repr((arguments, options)), sys.version, script]
+    while True:
+        entry = cached("design", ingredients, make)
+        recorded = [Source(*source) for source in json.loads((entry / SOURCES).read_bytes())]
+        present = _present_digests(recorded)
+        if is_new or present == [source.sha256 for source in recorded]:
+            return entry
+        ingredients += present
 
 
-def _digest_sources(modules: tuple[str, ...]) -> str:
-    files: list[Path] = []
-    for module in modules:
-        spec = find_spec(module)
-        if spec is None or spec.origin is None:
-            raise ToolError(f"cannot find the source of {module}")
-        origin = Path(spec.origin)
-        files += sorted(origin.parent.rglob("*.py")) if origin.stem == "__init__" else [origin]
-    return digest(file.read_bytes() for file in files)
+def _present_digests(sources: list[Source]) -> list[str]:
+    """Empty for a file that has gone."""
+    places = {package: _locations(package) for package in {each.package for each in sources}}
+
+    def present(source: Source) -> str:
+        files = (Path(place, source.path) for place in places[source.package])
+        file = next(filter(Path.is_file, files), None)
+        return hashlib.sha256(file.read_bytes()).hexdigest() if file else ""
+
+    return list(map(present, sources))
 
 
-def _elaborate() -> None:
+def _locations(package: str) -> list[str]:
+    """A package's folders or a module's file, found without importing it."""
     try:
-        factory, arguments, options = pickle.loads(Path("call").read_bytes())
-        design = Design.from_component(resolve_name(factory)(*arguments, **options))
-        Path("top.il").write_text(design.files["top.il"], encoding="utf-8")
-    except (OSError, MemoryError) as error:  # The machine's fault, so a traceback would not help.
-        sys.exit(f"{type(error).__name__}: {error}")
+        spec = find_spec(package)
+    except ImportError:
+        return []
+    return list(spec.submodule_search_locations or [spec.origin or ""]) if spec else []

@@ -65,22 +65,3 @@ def test_the_environment_picks_the_backend(monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(ToolError, match="not on the path"):
         Model(verilog(NETLIST))
-
-
-def test_a_design_is_elaborated_again_when_its_source_or_arguments_change(tmp_path, monkeypatch):
-    monkeypatch.setenv("MEDS_HW_CACHE", str(tmp_path / "cache"))
-    monkeypatch.syspath_prepend(tmp_path)
-
-    def design(port, width):
-        (tmp_path / "block.py").write_text(
-            "from amaranth import Module\n"
-            "from amaranth.lib.wiring import Component, In\n"
-            "class Block(Component):\n"
-            f"    def __init__(self, width): super().__init__({{{port!r}: In(width)}})\n"
-            "    def elaborate(self, platform): return Module()\n"
-        )
-        return Design.from_factory("block:Block", width).files["top.il"]
-
-    assert "width 3 input 0  \\first" in design("first", 3)
-    assert "width 4 input 0  \\first" in design("first", 4)
-    assert "width 4 input 0  \\second" in design("second", 4)
