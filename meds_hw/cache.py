@@ -1,25 +1,48 @@
-"""A store for what takes long to make, addressed by a digest of all that it is made from."""
+"""A store for what takes long to make, addressed by a digest of all that it is made from.
+
+An entry is a directory, and its modification time says when it was last used. Each time that one
+is made, the least recently used are evicted until the rest fit the limit.
+"""
 
 import hashlib
 import os
+import re
 import shutil
+import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
 CACHE_VARIABLE = "MEDS_HW_CACHE"
+LIMIT_VARIABLE = "MEDS_HW_CACHE_GB"
+DEFAULT_LIMIT_GB = 8
+
+IN_USE_SECONDS = 3600
+"""For so long after `cached` has given an entry, nothing evicts it, even past the limit."""
+_STAMP_SECONDS = 60
+"""How far an entry's time may lag behind its last use, so that most uses need no lock."""
+
 _SEAL = "seal"
+_ENTRY_NAME = re.compile(r"\w+-[0-9a-f]{32}")
 
 
 class CacheError(RuntimeError):
-    """The cache cannot be written."""
+    """The cache cannot be written, or its limit makes no sense."""
 
 
 def cache_directory() -> Path:
     return Path(os.environ.get(CACHE_VARIABLE) or user_cache_path("meds-hw")).absolute()
+
+
+def cache_limit() -> int:
+    """In bytes."""
+    text = os.environ.get(LIMIT_VARIABLE, "").strip() or str(DEFAULT_LIMIT_GB)
+    if not re.fullmatch(r"[0-9]{0,9}\.?[0-9]{1,9}", text):
+        raise CacheError(f"{LIMIT_VARIABLE} is a number of gigabytes, such as 2.5, not {text!r}")
+    return round(float(text) * 10**9)
 
 
 def digest(parts: Iterable[str | bytes]) -> str:
@@ -48,13 +71,18 @@ def cached(kind: str, ingredients: Iterable[str | bytes], make: Callable[[Path],
 
     An entry is sealed with a digest of its files once it is complete. One that does not match its
     seal, because it was interrupted or damaged, is made again. Of several processes that want the
-    same entry, one makes it and the others wait.
+    same entry, one makes it and the others wait. Open its files within `IN_USE_SECONDS`.
     """
-    entry = cache_directory() / f"{kind}-{digest(ingredients)[:32]}"
+    entry, limit = cache_directory() / f"{kind}-{digest(ingredients)[:32]}", cache_limit()
+    if _idle_seconds(entry) > _STAMP_SECONDS and entry.exists():
+        # The lock waits for an eviction that has begun. A cache that is read-only has none.
+        with suppress(CacheError), locked(entry.name):
+            os.utime(entry)
     if not _intact(entry):
         with locked(entry.name):
             if not _intact(entry):
                 _remake(entry, make)
+        _evict(entry.parent, limit)
     return entry
 
 
@@ -82,3 +110,45 @@ def _intact(entry: Path) -> bool:
         return (entry / _SEAL).read_bytes() == _seal(entry)
     except OSError:
         return False
+
+
+def _idle_seconds(path: Path) -> float:
+    """Zero for what has gone."""
+    try:
+        return time.time() - path.stat().st_mtime
+    except OSError:
+        return 0
+
+
+def _size(entry: Path) -> int:
+    try:
+        return sum(file.stat().st_size for file in entry.iterdir())
+    except OSError:
+        return 0
+
+
+def _evict(root: Path, limit: int) -> None:
+    """Remove the oldest entries that are past the limit, and locks that have no entry."""
+    locks = {path.name for path in (root / "locks").iterdir() if _ENTRY_NAME.fullmatch(path.name)}
+    # The folder may hold its owner's files too. Ours have a seal or, if unfinished, a lock.
+    named = (path for path in root.iterdir() if _ENTRY_NAME.fullmatch(path.name))
+    entries = [path for path in named if path.name in locks or os.path.exists(path / _SEAL)]
+
+    total = 0
+    for entry in sorted(entries, key=_idle_seconds):
+        total += _size(entry)
+        if total > limit:
+            _remove_unless_in_use(entry)
+    for name in locks - {entry.name for entry in entries}:
+        _remove_unless_in_use(root / name)
+
+
+def _remove_unless_in_use(entry: Path) -> None:
+    """Its lock goes too. A lock that is held raises a `TimeoutError`, which is an `OSError`."""
+    lock = entry.parent / "locks" / entry.name
+    with suppress(OSError), FileLock(lock, blocking=False):
+        if entry.exists():
+            if _idle_seconds(entry) <= IN_USE_SECONDS + _STAMP_SECONDS:
+                return
+            shutil.rmtree(entry)
+        lock.unlink()
