@@ -10,10 +10,10 @@ import pytest
 from amaranth import Cat, Module, Signal
 from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
+from cobs import cobs
 
 from meds_hw.gateware.link.indicators import LEDS, Indicators
 from meds_hw.gateware.link.serial import SerialLink
-from meds_hw.host.frames import stuff
 from meds_hw.protocol import Status, to_word
 from meds_hw.sim import Design
 from meds_hw.sim.board import BIT_CYCLES, SimulatedBoard
@@ -124,7 +124,7 @@ def words(count, seed=0):
 
 def from_board(frame):
     """What a board puts on the line for `frame`."""
-    return stuff(frame.to_bytes()[::-1])[::-1] + b"\0"
+    return cobs.encode(frame.to_bytes()[::-1])[::-1] + b"\0"
 
 
 def faults(seed, rate, kinds=("drop", "add", "change")):

@@ -3,6 +3,8 @@
 import zlib
 from typing import NamedTuple
 
+from cobs import cobs
+
 from meds_hw.framing import CRC_BYTES, FRAME_BYTES, TRAILER
 from meds_hw.protocol import WORD_BYTES, from_word, to_word
 
@@ -29,26 +31,12 @@ class Frame(NamedTuple):
         return Frame(body[:-WORD_BYTES], from_word(TRAILER, trailer))
 
 
-def stuff(data: bytes) -> bytes:
-    """COBS, for fewer than 254 bytes."""
-    return b"".join(bytes([len(run) + 1]) + run for run in data.split(DELIMITER))
-
-
-def unstuff(data: bytes) -> bytes:
-    """The inverse of `stuff`, for bytes that are not zero. Empty if the lengths do not add up."""
-    runs, at = [], 0
-    while at < len(data):
-        runs.append(data[at + 1 : at + data[at]])
-        at += data[at]
-    return DELIMITER.join(runs) if at == len(data) else b""
-
-
 def encode(frame: Frame) -> bytes:
     """What a host puts on the line."""
-    return stuff(frame.to_bytes()) + DELIMITER
+    return cobs.encode(frame.to_bytes()) + DELIMITER
 
 
-class Decoder:
+class FrameReader:
     """Finds a board's intact frames in what comes off the line, however that is cut up."""
 
     def __init__(self) -> None:
@@ -58,9 +46,13 @@ class Decoder:
         *pieces, rest = (self._unfinished + data).split(DELIMITER)
         longest = FRAME_BYTES + 1
         self._unfinished = rest[: longest + 1]
-        frames = (
-            Frame.from_bytes(unstuff(piece[::-1])[::-1])
-            for piece in pieces
-            if len(piece) <= longest
-        )
+        frames = (_from_board(piece) for piece in pieces if len(piece) <= longest)
         return [frame for frame in frames if frame]
+
+
+def _from_board(stuffed: bytes) -> Frame | None:
+    """A board's COBS is mirrored."""
+    try:
+        return Frame.from_bytes(cobs.decode(stuffed[::-1])[::-1])
+    except cobs.DecodeError:
+        return None

@@ -14,7 +14,7 @@ from typing import Protocol, Self
 from meds_hw import framing
 from meds_hw.framing import FRAME_WORDS, GREETING, LINK_VERSION, TRAILER, WINDOW_WORDS
 from meds_hw.host.errors import TransportError
-from meds_hw.host.frames import DELIMITER, Decoder, Frame, encode
+from meds_hw.host.frames import DELIMITER, Frame, FrameReader, encode
 from meds_hw.host.packets import parse_word
 from meds_hw.protocol import WORD_BYTES
 
@@ -97,7 +97,7 @@ class LinkTransport:
 
     def __init__(self, line: Line, timeout: float = TIMEOUT) -> None:
         self._line, self._timeout = line, timeout
-        self._decoder = Decoder()
+        self._reader = FrameReader()
         self._session: _Session | None = None
         self._closed = False
         try:
@@ -156,7 +156,7 @@ class LinkTransport:
         self._line.write(request)
         watch, previous = _Watch(self._line, timeout), None
         while True:
-            for frame in self._decoder.feed(watch.read(poll=request)):
+            for frame in self._reader.feed(watch.read(poll=request)):
                 if trailer.items() <= frame.trailer.items():
                     return frame.payload
                 if frame != previous:  # The board is still working through an earlier session.
@@ -173,7 +173,7 @@ class LinkTransport:
                 session.unacknowledged.append((*following, session.sent))
                 self._line.write(session.frame(*session.unacknowledged[-1]))
 
-            for frame in self._decoder.feed(watch.read(poll=DELIMITER + session.frame())):
+            for frame in self._reader.feed(watch.read(poll=DELIMITER + session.frame())):
                 if frame.trailer["open"] and frame.trailer["session"] == session.number:
                     watch.heard(progress=False)  # The greeting again, for a repeated request.
                     continue

@@ -4,11 +4,12 @@ import random
 from contextlib import suppress
 
 import pytest
+from cobs import cobs
 
 from meds_hw.framing import FRAME_WORDS, LINK_VERSION, WINDOW_WORDS
 from meds_hw.host import link
 from meds_hw.host.errors import TransportError
-from meds_hw.host.frames import Decoder, Frame, unstuff
+from meds_hw.host.frames import Frame, FrameReader
 from meds_hw.host.link import LinkTransport
 from meds_hw.sim.board import BIT_CYCLES
 from tests.parrot import (
@@ -88,7 +89,7 @@ def test_a_command_of_broken_words_is_refused_and_not_run(line, packet):
 
 def test_flow_control_sends_nothing_twice_while_the_core_pauses(line):
     assert repeats(LinkTransport(line), words(2000), 1, pause=700_000)
-    sent = [Frame.from_bytes(unstuff(piece)) for piece in line.written.split(b"\0") if piece]
+    sent = [Frame.from_bytes(cobs.decode(piece)) for piece in line.written.split(b"\0") if piece]
     assert b"".join(frame.payload for frame in sent) == command(words(2000), pause=700_000)
 
 
@@ -97,7 +98,7 @@ def test_two_percent_rate_error_loses_no_frame(error):
     with parrot_board(bit_cycles=BIT_CYCLES / (1 + error)) as board:
         line = SimulatedLine(board)
         assert repeats(LinkTransport(line), words(1000), 1)
-    sent = [Frame.from_bytes(unstuff(piece)) for piece in line.written.split(b"\0") if piece]
+    sent = [Frame.from_bytes(cobs.decode(piece)) for piece in line.written.split(b"\0") if piece]
     assert not any(frame.trailer["attempt"] or frame.trailer["wanted"] for frame in sent)
 
 
@@ -309,10 +310,10 @@ def test_a_closed_transport_stays_closed(line):
 @pytest.mark.parametrize("seed", range(4))
 def test_host_survives_intact_frames_with_wild_trailers(board, seed):
     """No real board sends these. Whatever they say, an exchange ends, with no crash."""
-    rng, decoder = random.Random(seed), Decoder()
+    rng, reader = random.Random(seed), FrameReader()
 
     def falsify(data):
-        frames = decoder.feed(data)
+        frames = reader.feed(data)
         for frame in frames:
             name = rng.choice(["position", "received", "consumed", "last", "attempt", "wanted"])
             frame.trailer[name] ^= rng.random() < 0.2

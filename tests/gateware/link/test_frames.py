@@ -4,10 +4,11 @@ import random
 
 from amaranth import Module
 from amaranth.lib import wiring
+from cobs import cobs
 
 from meds_hw.gateware.link.cobs import Stuffer, Unstuffer
 from meds_hw.gateware.link.frames import Deframer, Framer
-from meds_hw.host.frames import Frame, encode, stuff
+from meds_hw.host.frames import Frame, encode
 from tests.harness import receive, send, simulate
 from tests.parrot import from_board
 
@@ -58,6 +59,6 @@ def test_the_board_reads_what_the_host_writes():
 def test_a_wrong_crc_or_a_broken_word_is_not_intact():
     good = FRAMES[0].to_bytes()
     bad = [good[:-1] + b"?", Frame(b"odd", {}).to_bytes(), bytes(4), b""]
-    line = b"".join(stuff(frame) + b"\0" for frame in [*bad, good])
+    line = b"".join(cobs.encode(frame) + b"\0" for frame in [*bad, good])
     arrivals = through(Unstuffer(), Deframer(), line, len(bad) + 1)
     assert [(arrival.end, arrival.intact) for arrival in arrivals] == [(1, 0)] * 4 + [(1, 1)]

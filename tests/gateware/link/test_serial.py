@@ -3,10 +3,11 @@
 import random
 
 import pytest
+from cobs import cobs
 
 from meds_hw.framing import FRAME_WORDS, TRAILER, WINDOW_WORDS
 from meds_hw.gateware.link.serial import FORGET_CYCLES
-from meds_hw.host.frames import Decoder, Frame, encode, unstuff
+from meds_hw.host.frames import Frame, FrameReader, encode
 from meds_hw.host.link import LinkTransport
 from meds_hw.sim.board import BIT_CYCLES
 from tests.parrot import SimulatedLine, answer, command, faults, parrot_board, words
@@ -17,7 +18,7 @@ SESSION = 0xABCDEF
 def tell(board, line, settle=4000):
     """Send bytes, and give the frames that come back."""
     board.unsent += line
-    return Decoder().feed(board.run(10 * BIT_CYCLES * len(line) + settle))
+    return FrameReader().feed(board.run(10 * BIT_CYCLES * len(line) + settle))
 
 
 def payload(frames):
@@ -79,7 +80,7 @@ def test_no_command_runs_without_a_session(board):
 def test_damaged_frames_and_noise_run_nothing(board):
     rng, whole = random.Random(0), frame(command(words(2)), position=3, last=1)
     # Overstating the last run's length is the one change that leaves the frame itself as it was.
-    harmless = len(whole) - 2 - len(unstuff(whole[:-1]).rpartition(b"\0")[2])
+    harmless = len(whole) - 2 - len(cobs.decode(whole[:-1]).rpartition(b"\0")[2])
     line = b""
     for at, byte in enumerate(whole[:-1]):
         changes = [bytes([byte ^ 1 << bit]) for bit in range(8) if at != harmless]
@@ -94,7 +95,7 @@ def test_damaged_frames_and_noise_run_nothing(board):
 )
 def test_fuzzing_never_hangs_the_link(board, seed):
     """Mostly plausible frames, so that they get deep in, with wild fields, lengths and noise."""
-    rng, decoder, damage = random.Random(seed), Decoder(), faults(seed, 1e-3)
+    rng, reader, damage = random.Random(seed), FrameReader(), faults(seed, 1e-3)
     status, answers = dict.fromkeys(TRAILER, 0) | {"session": SESSION}, 0
     for _ in range(150):
         count = rng.choice([0, 1, 2, 5, FRAME_WORDS])
@@ -112,7 +113,7 @@ def test_fuzzing_never_hangs_the_link(board, seed):
         noise = rng.choice([b""] * 20 + [rng.randbytes(50), b"\xff" * 600, b"\1" * 600])
         board.unsent += noise + damage(frame(body, **trailer))
         while board.unsent:
-            for got in decoder.feed(board.run(rng.randrange(1, 4000))):
+            for got in reader.feed(board.run(rng.randrange(1, 4000))):
                 status, answers = got.trailer, answers + got.trailer["last"]
     assert answers > 3
     transport = LinkTransport(SimulatedLine(board))
