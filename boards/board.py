@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+from meds_hw.config import CoreConfig, preset_name
 from meds_hw.framing import MIN_BAUD
 
 
@@ -60,7 +61,7 @@ class Board:
     """An Amaranth platform, as `module:class`, with a default clock, a UART and four LEDs."""
     device: Device
     core: str
-    """The preset that it gets by default."""
+    """The preset that it gets by default, if the scheme has one of that name."""
     loader: str
     """Its name in openFPGALoader."""
     button: str = "rst"
@@ -116,14 +117,17 @@ BOARDS = {
     ),
 }
 
-DEFAULT_CLOCK_MHZ = {
-    "arty-a7-35": {"compact": 100, "balanced": 100, "fast": 100},
-    "arty-a7-100": {"compact": 100, "balanced": 100, "fast": 100},
-    "nexys-a7-100": {"compact": 100, "balanced": 100, "fast": 100},
-    "nexys-video": {"compact": 100, "balanced": 100, "fast": 100},
+DEFAULT_CLOCK_MHZ: dict[str, float] = {
+    "arty-a7-35": 100,
+    "arty-a7-100": 100,
+    "nexys-a7-100": 100,
+    "nexys-video": 100,
 }
-"""The clock of each board and core, unless the user asks for another."""
+"""The clock of each board, unless the core is known to be slower or the user asks for another."""
 
 
-def default_clock_hz(board: str, core: str) -> int:
-    return round(DEFAULT_CLOCK_MHZ[board][core] * 1e6)
+def default_clock_hz(board: str, config: CoreConfig[Any] | None = None) -> int:
+    mhz = DEFAULT_CLOCK_MHZ[board]
+    if config:
+        mhz = min(mhz, config.scheme.figures.clock_mhz(preset_name(config)))
+    return round(mhz * 1e6)

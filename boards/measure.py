@@ -2,11 +2,13 @@
 
 import json
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
+from inspect import getsource
 from os import cpu_count
 from pathlib import Path
-from statistics import mean
+from statistics import fmean
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -15,32 +17,33 @@ from meds_hw.boards.area import Resources
 from meds_hw.boards.synthesis import core_design, synthesise_core
 from meds_hw.cache import cached
 from meds_hw.config import CoreConfig
-from meds_hw.host import Device, bench
-from meds_hw.schemes.meds.sets import ParameterSet
+from meds_hw.host import Device, bench, workbench
+from meds_hw.schemes.description import SchemeSet
 from meds_hw.sim import Simulator
 
 _log = logging.getLogger(__name__)
 T = TypeVar("T")
 U = TypeVar("U")
-OPERATIONS = ("keygen", "sign", "verify")
 
 
 def core_area(config: CoreConfig) -> Resources:
     return Resources.of(synthesise_core(config).cells)
 
 
-def core_cycles(config: CoreConfig, params: ParameterSet, seeds: int) -> dict[str, int]:
-    """For each of `OPERATIONS`, the mean over the first seeds of `meds-hw bench`."""
+def core_cycles(config: CoreConfig, params: SchemeSet, seeds: int) -> dict[str, int]:
+    """For each of the core's operations, the mean over the first seeds of `meds-hw bench`."""
 
     def make(entry: Path) -> None:
-        with Simulator(config) as simulator:
-            device = Device(simulator)
-            runs = [dict(bench.whole_operations(device, params, seed)) for seed in range(seeds)]
-        means = {name: round(mean(run[name] for run in runs)) for name in OPERATIONS}
+        counts = defaultdict(list)
+        with Device(Simulator(config), config.sets) as device:
+            for seed in range(seeds):
+                for sample in bench.measure(bench.whole_operations, params, seed, device):
+                    counts[sample.operation].append(sample.cycles)
+        means = {operation: round(fmean(cycles)) for operation, cycles in counts.items()}
         (entry / "cycles.json").write_text(json.dumps(means))
 
-    trial = [repr(params), str(seeds), Path(bench.__file__).read_bytes()]
-    entry = cached("cycles", [core_design(config).digest, *trial], make)
+    sources = [getsource(module) for module in (bench, workbench)]
+    entry = cached("cycles", [core_design(config).digest, repr(params), str(seeds), *sources], make)
     return json.loads((entry / "cycles.json").read_text())
 
 

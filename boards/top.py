@@ -13,13 +13,14 @@ from meds_hw.config import CoreConfig
 from meds_hw.gateware.link.uart import bit_cycles
 from meds_hw.gateware.shell.ports import CoreSignature
 from meds_hw.gateware.top import Top
+from meds_hw.protocol import Feature
 
 CORE_MODULE = "synthesised_core"
 INPUTS = ("oscillator", "button", "rx")
 
 
 class SynthesisedCore(wiring.Component):
-    """An instance of `CORE_MODULE`, which is the netlist of `Core(config)`."""
+    """An instance of `CORE_MODULE`, which is the netlist of `core_for(config)`."""
 
     def __init__(self, config: CoreConfig) -> None:
         super().__init__(CoreSignature(config))
@@ -67,7 +68,7 @@ class BoardTop(wiring.Component):
 
 @dataclass(frozen=True)
 class Target:
-    """What to build. A clock or a baud rate that cannot work is refused here, before any work."""
+    """What to build. What cannot work is refused here, before any work."""
 
     board: Board
     config: CoreConfig
@@ -75,6 +76,8 @@ class Target:
     baud: int
 
     def __post_init__(self) -> None:
+        if Feature.ENTROPY in self.config.features:
+            raise ValueError("the boards have no random source, so build the core without entropy")
         choose_dividers(self.board.oscillator_hz, self.clock_hz)
         self.board.bridge.check(self.baud)
         bit_cycles(self.clock_hz, self.baud)

@@ -5,58 +5,71 @@ from io import BytesIO
 from typing import Any
 
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from meds_hw.boards.explore.sweep import PUBLISHED, Point
-from meds_hw.config import PRESETS
-from meds_hw.schemes.meds.figures import floor_cycles
-from meds_hw.schemes.meds.sets import ParameterSet
+from meds_hw.boards.explore.sweep import CUSTOM, PUBLISHED, DesignSpace, Point, single_set_cores
+from meds_hw.protocol import Feature, feature_names
+from meds_hw.schemes.description import SchemeSet
 
 _PRESET = "meds-hw presets (Yosys)"
+_CUSTOM = "meds-hw, the custom core"
 _ONE_SET = "meds-hw, this set only"
 _PAPER = "published (Vivado)"
 _ABOVE = {"xytext": (3, 4), "rotation": 35}
 _STYLES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     _PRESET: ({"marker": "o", "color": "tab:blue"}, _ABOVE),
+    _CUSTOM: ({"marker": "s", "color": "tab:green"}, _ABOVE),
     _ONE_SET: ({"marker": "+", "color": "black"}, {"xytext": (-6, -1), "ha": "right"}),
     _PAPER: ({"marker": "X", "color": "tab:red"}, _ABOVE),
 }
 """A marker and a place for the name. A core for one set can land on a preset's very spot."""
 _COLUMNS = 3
 
+_PLOTTED = Feature.SIGN, Feature.DECAPSULATE, Feature.VERIFY, Feature.ENCAPSULATE, Feature.KEYGEN
+"""The first of these that the cores have."""
 
-def _kind(point: Point) -> str:
-    if point.source == PUBLISHED:
-        return _PAPER
-    return _PRESET if point.design in PRESETS else _ONE_SET
+# Without mathematics a name stays text, whatever it holds.
+_SETTINGS = {"svg.hashsalt": "meds-hw", "svg.fonttype": "none", "text.parse_math": False}
 
 
-def plot(points: Sequence[Point], sets: Sequence[ParameterSet]) -> bytes:
+def plot(points: Sequence[Point], space: DesignSpace) -> bytes:
     """An SVG image with a panel for each set. The same points give the same bytes."""
-    columns, rows = min(len(sets), _COLUMNS), -(-len(sets) // _COLUMNS)
-    figure = Figure(figsize=(7 * columns, 4.2 * rows), layout="constrained")
-    for index, params in enumerate(sets):
-        axes = figure.add_subplot(rows, columns, index + 1, title=params.name)
-        shown = sorted((p for p in points if p.set == params.name), key=lambda p: p.lut)
-        for kind, (marker, text) in _STYLES.items():
-            places = {
-                point.design: (point.lut / 1000, point.sign_cycles / 1000)
-                for point in shown
-                if _kind(point) == kind
-            }
-            if not places:
-                continue
-            x, y = zip(*places.values(), strict=True)
-            axes.scatter(x, y, label=kind, **marker)
-            for design, place in places.items():
-                name = design.removeprefix(f"{params.name} only, ")
-                axes.annotate(name, place, textcoords="offset points", fontsize=8, **text)
-        axes.axhline(floor_cycles(params) / 1000, color="grey", ls=":", label="the hash's floor")
-        axes.set(xlabel="thousand LUTs", ylabel="thousand cycles to sign")
-        axes.set_xlim(0, 1.3 * shown[-1].lut / 1000)
-        axes.set_ylim(0, 1.35 * max(point.sign_cycles for point in shown) / 1000)
-        axes.legend(loc="upper right", fontsize=8)
+    operation = feature_names(next(each for each in _PLOTTED if each in space.whole.features))
+    kinds = dict.fromkeys(single_set_cores(space), _ONE_SET) | {CUSTOM: _CUSTOM}
+    columns, rows = min(len(space.sets), _COLUMNS), -(-len(space.sets) // _COLUMNS)
     image = BytesIO()
-    with rc_context({"svg.hashsalt": "meds-hw", "svg.fonttype": "none"}):
+    with rc_context(_SETTINGS):
+        figure = Figure(figsize=(7 * columns, 4.2 * rows), layout="constrained")
+        for index, params in enumerate(space.sets):
+            axes = figure.add_subplot(rows, columns, index + 1, title=params.name)
+            shown = [p for p in points if p.set == params.name and operation in p.cycles]
+            _panel(axes, params, operation, sorted(shown, key=lambda point: point.lut), kinds)
         figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
     return image.getvalue()
+
+
+def _panel(
+    axes: Axes, params: SchemeSet, operation: str, points: list[Point], kinds: dict[str, str]
+) -> None:
+    """`kinds` has the key of `_STYLES` for each of our designs but the presets."""
+    for kind, (marker, text) in _STYLES.items():
+        places = {
+            point.design: (point.lut / 1000, point.cycles[operation] / 1000)
+            for point in points
+            if kind == (_PAPER if point.source == PUBLISHED else kinds.get(point.design, _PRESET))
+        }
+        if not places:
+            continue
+        x, y = zip(*places.values(), strict=True)
+        axes.scatter(x, y, label=kind, **marker)
+        for design, place in places.items():
+            name = design.removeprefix(f"{params.name} only, ")
+            axes.annotate(name, place, textcoords="offset points", fontsize=8, **text)
+    if floor := params.scheme.figures.floor_cycles(params, operation):
+        axes.axhline(floor / 1000, color="grey", ls=":", label="the floor")
+    verb = "generate a key" if operation == "keygen" else operation
+    axes.set(xlabel="thousand LUTs", ylabel=f"thousand cycles to {verb}")
+    axes.set_xlim(0, 1.3 * points[-1].lut / 1000)
+    axes.set_ylim(0, 1.35 * max(point.cycles[operation] for point in points) / 1000)
+    axes.legend(loc="upper right", fontsize=8)

@@ -1,21 +1,27 @@
-"""Cores for one set and for all, at each parallelism, and what their features cost."""
+"""Cores for one set and for several, at each parallelism, beside the published designs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from meds_hw.boards.area import Resources
 from meds_hw.boards.measure import core_area, core_cycles, in_parallel
-from meds_hw.config import PRESETS, CoreConfig
-from meds_hw.protocol import Feature
-from meds_hw.schemes.meds.figures import PUBLISHED_DESIGNS
-from meds_hw.schemes.meds.sets import ParameterSet
+from meds_hw.config import CoreConfig, presets
+from meds_hw.protocol import SchemeKind
+from meds_hw.schemes.description import SchemeSet
 
 MEASURED, PUBLISHED = "measured", "published"
+CUSTOM = "custom"
+
+
+class DesignSpace(NamedTuple):
+    whole: CoreConfig[Any]
+    """The core that those for a single set are compared with. All have its operations."""
+    sets: Sequence[SchemeSet]
+    parallelisms: Sequence[int]
 
 
 class Point(NamedTuple):
-    """One core running one set. What the paper does not give is `None`."""
+    """One core running one set. What a paper does not give is `None`."""
 
     source: str
     design: str
@@ -25,74 +31,57 @@ class Point(NamedTuple):
     ff: int | None
     dsp: int
     bram36: float
-    keygen_cycles: int | None
-    sign_cycles: int
-    verify_cycles: int | None
+    cycles: Mapping[str, float]
+    """By operation."""
+
+    def columns(self, kind: SchemeKind) -> dict[str, Any]:
+        """With a column for each operation of this kind of scheme."""
+        names = (str(operation.name).lower() for operation in kind.operations)
+        columns = self._asdict() | {f"{name}_cycles": self.cycles.get(name) for name in names}
+        del columns["cycles"]
+        return columns
 
 
-class Cost(NamedTuple):
-    feature: str
-    baseline: str
-    parallelism: int
-    before: Resources
-    after: Resources
-
-
-def sweep(
-    sets: Sequence[ParameterSet], parallelisms: Sequence[int], seeds: int, jobs: int | None
-) -> list[Point]:
-    """Each set on a core of its own and on every preset that has it, then the published designs."""
-    cores = {
-        f"{params.name} only, p = {parallelism}": CoreConfig((params,), parallelism=parallelism)
-        for params in sets
-        for parallelism in parallelisms
+def single_set_cores(space: DesignSpace) -> dict[str, CoreConfig[Any]]:
+    return {
+        f"{params.name} only, p = {parallelism}": replace(
+            space.whole, sets=[params], parallelism=parallelism
+        )
+        for params in space.sets
+        for parallelism in space.parallelisms
     }
-    cores |= {name: core for name, core in PRESETS.items() if core.parallelism in parallelisms}
+
+
+def sweep(space: DesignSpace, seeds: int, jobs: int | None) -> list[Point]:
+    """Each set on a core of its own and on the others that have it, then the published designs."""
+    cores = single_set_cores(space)
+    shared = presets(space.whole.scheme)
+    if space.whole not in [*shared.values(), *cores.values()]:
+        shared[CUSTOM] = space.whole
+    cores |= {
+        name: core
+        for name, core in shared.items()
+        if core.parallelism in space.parallelisms and core.features == space.whole.features
+        if set(core.sets) & set(space.sets)
+    }
 
     def measure(name: str) -> list[Point]:
-        core = cores[name]
+        core, area = cores[name], core_area(cores[name])
         return [
             Point(
-                MEASURED,
-                name,
-                params.name,
-                core.parallelism,
-                *core_area(core),
-                *core_cycles(core, params, seeds).values(),
+                MEASURED, name, each.name, core.parallelism, *area, core_cycles(core, each, seeds)
             )
-            for params in sets
-            if params in core.sets
+            for each in space.sets
+            if each in core.sets
         ]
 
     measured = [point for points in in_parallel(measure, cores, jobs) for point in points]
-    published = [
-        Point(PUBLISHED, name, params.name, None, lut, None, dsp, bram36, None, cycles, None)
-        for name, ((lut, dsp, bram36), sign_cycles) in PUBLISHED_DESIGNS.items()
-        for params, cycles in sign_cycles.items()
-        if params in sets
-    ]
-    order = [params.name for params in sets]
+    published = [point for params in space.sets for point in _published(params)]
+    order = [params.name for params in space.sets]
     return sorted(measured + published, key=lambda point: order.index(point.set))
 
 
-def costs(
-    sets: Sequence[ParameterSet], parallelisms: Sequence[int], jobs: int | None
-) -> list[Cost]:
-    """What all sets add to each single set, and signing and key generation to the first set."""
-    steps: list[tuple[str, str, CoreConfig, CoreConfig]] = []
-    for parallelism in parallelisms:
-        unified = CoreConfig(parallelism=parallelism)
-        for params in sets:
-            single = replace(unified, sets=(params,))
-            steps.append(("both primes, all sets", f"{params.name} only", single, unified))
-        whole = replace(unified, sets=(sets[0],))
-        verifier = replace(whole, features=Feature.VERIFY)
-        signer = replace(whole, features=Feature.VERIFY | Feature.SIGN)
-        steps.append(("signing", f"{sets[0].name}, verify only", verifier, signer))
-        steps.append(("key generation", f"{sets[0].name}, sign and verify", signer, whole))
-    cores = list(dict.fromkeys(core for step in steps for core in step[2:]))
-    areas = dict(zip(cores, in_parallel(core_area, cores, jobs), strict=True))
-    return [
-        Cost(feature, baseline, before.parallelism, areas[before], areas[after])
-        for feature, baseline, before, after in steps
-    ]
+def _published(params: SchemeSet) -> Iterator[Point]:
+    for name, ((lut, dsp, bram36), quoted) in params.scheme.figures.published_designs.items():
+        if cycles := {each: by_set[params] for each, by_set in quoted.items() if params in by_set}:
+            yield Point(PUBLISHED, name, params.name, None, lut, None, dsp, bram36, cycles)

@@ -5,23 +5,29 @@ from argparse import Namespace
 from meds_hw.cli import options
 
 DESCRIPTION = """\
-Measure cycles from a command's first word to its response's last, key loading
-included, with a 33-byte message. The seeds are fixed, so a run repeats exactly.
+Measure cycles from a command's first word to its response's last, with a
+33-byte message. The seeds are fixed, so a run repeats exactly. A core gets the
+rows that apply to it:
 
-  keygen, sign, verify   the mean over the seeds
-  check                  checking a secret key, which `sign` does not count
-  precomputed            answering a message whose rounds were run ahead
-  wipe                   clearing the whole core
-  message                cycles for each 136-byte block of a long message
+  keygen, sign, verify,      the whole command, key loading included
+  encapsulate, decapsulate
+  ..., short seed            the same, with a seed that the core expands
+  key check, load ... key    making a key resident
+  ..., resident              an operation with that key
+  precompute, precomputed    a signature's work before and after its message
+  wipe                       clearing the whole core
+  message block              what each block of a long message adds
 
-The floor is what the hash alone takes. All six sets take several minutes."""
+A second table has the clearing after each command, and the rate back to back.
+Only presets have targets. All sets of a large scheme take several minutes."""
 
 EPILOG = """\
 examples:
-  meds-hw bench --set MEDS-13220 --profile
-  meds-hw bench --core compact --json
+  meds-hw bench --core compact --profile
+  meds-hw bench --core mine.toml --seeds 3 --json
+  meds-hw bench --scheme all
 
-exit status: 0 every target met, 1 a target missed, 2 any other error"""
+exit status: 0 no target missed, 1 a target missed, 2 any other error"""
 
 
 def add_parser(subparsers: options.Subparsers) -> None:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from meds_hw.boards.board import BOARDS, default_clock_hz
 from meds_hw.cli import options
+from meds_hw.cli.core import DEFAULT_PRESET, add_core, chosen_core, chosen_scheme, core_name
 from meds_hw.cli.report import emit, table
-from meds_hw.config import PRESETS
 from meds_hw.framing import DEFAULT_BAUD
 
 TRIES = 4
@@ -44,11 +44,11 @@ With --sources-only it writes the inputs for Vivado, and needs no tools.""",
 examples:
   meds-hw build --board arty-a7-100 --program
   meds-hw kat --port /dev/ttyUSB1
-  meds-hw build --board arty-a7-35 --clock-mhz 80 --seed 2""",
+  meds-hw build --board arty-a7-35 --clock-mhz 80 --seed 2
+  meds-hw build --board arty-a7-100 --core mine.toml""",
     )
     add = parser.add_argument
     add("--board", choices=BOARDS, required=True, type=str.lower)
-    add("--core", choices=PRESETS, help="(default: compact on the arty-a7-35, else fast)")
     add("-o", "--output", type=Path, metavar="DIR", help="(default: build/BOARD)")
     add(
         "--clock-mhz",
@@ -72,6 +72,7 @@ examples:
     then("--program", action="store_true", help="then load it into the FPGA with openFPGALoader")
     then("--sources-only", action="store_true", help="only write Verilog, XDC and a Vivado script")
     options.add_json(parser)
+    add_core(parser, default="compact on the arty-a7-35, else fast")
 
 
 def run(args: Namespace) -> int:
@@ -80,11 +81,13 @@ def run(args: Namespace) -> int:
     from meds_hw.outputs import OutputFolder
 
     board = BOARDS[args.board]
-    core = args.core or board.core
-    clock_hz = default_clock_hz(args.board, core) if args.clock_hz is None else args.clock_hz
-    target = Target(board, PRESETS[core], clock_hz, args.baud)
+    has_preset = board.core in chosen_scheme(args).presets
+    config = chosen_core(args, board.core if has_preset else DEFAULT_PRESET)
+    clock_hz = default_clock_hz(args.board, config) if args.clock_hz is None else args.clock_hz
+    target = Target(board, config, clock_hz, args.baud)
     folder = OutputFolder(args.output or Path("build", args.board), force=args.force)
-    facts = {"board": args.board, "part": board.part, "core": core, "clock_mhz": clock_hz / 1e6}
+    facts = {"board": args.board, "part": board.part, "clock_mhz": clock_hz / 1e6}
+    facts |= {"scheme": config.scheme.name, "core": core_name(config)}
     if args.sources_only:
         folder.check(vivado.FILES)
         files = [str(file) for file in folder.write(vivado.sources(target))]

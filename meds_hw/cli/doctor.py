@@ -71,9 +71,7 @@ def run(args: Namespace) -> int:
 
     board, findings = BOARDS[args.board], _Findings()
     if tools := _check_tools(findings, board, args.chipdb):
-        findings.check(
-            "trial build", lambda: _trial(tools, default_clock_hz(args.board, board.core))
-        )
+        findings.check("trial build", lambda: _trial(tools, default_clock_hz(args.board)))
     else:
         findings.skip("trial build")
     findings.check("loader", find_loader)

@@ -14,7 +14,6 @@ from meds_hw.cli.pool import Job, Pool
 from meds_hw.cli.report import cell, cycles_note, emit, table
 from meds_hw.host import kat
 from meds_hw.protocol import Feature
-from meds_hw.schemes.meds.figures import PUBLISHED_CYCLES
 from meds_hw.schemes.meds.sets import ParameterSet
 
 _FAILURES = {
@@ -59,7 +58,8 @@ class _Results:
         for (params, operation), tally in self.tallies.items():
             result = "FAIL" if tally.failed else "pass"
             cycles = round(tally.cycles / tally.records)
-            published = None if args.port else PUBLISHED_CYCLES.get(operation, {}).get(params)
+            quoted = params.scheme.figures.published_cycles
+            published = None if args.port else quoted.get(operation, {}).get(params)
             speedup = round(published / cycles, 2) if published and cycles else None
             row = {"set": params.name, "operation": operation, "result": result.lower()}
             row |= {"records": tally.records, "failed": tally.failed, "cycles": cycles}
@@ -76,7 +76,7 @@ class _Results:
         if self.against_model:
             count = _records(self.against_model)
             text.append(f"Checked against the model, for want of a known answer: {count}.")
-        text.append(cycles_note(args))
+        text += filter(None, [cycles_note(args, next(iter(self.tallies))[0].scheme)])
         facts = {"device": device, "passed": not self.failures, "records": self.records}
         facts |= {"against_model": self.against_model, "results": rows, "failures": self.failures}
         emit(args, "\n".join(text), facts)

@@ -11,18 +11,20 @@ from typing import TYPE_CHECKING
 from meds_hw.cli import claims
 from meds_hw.host import Device
 from meds_hw.host.results import Result
+from meds_hw.schemes.description import Scheme
 
 if TYPE_CHECKING:
     from tqdm import tqdm
 
 
-def cycles_note(args: Namespace) -> str:
-    """The line under a table of cycles."""
+def cycles_note(args: Namespace, scheme: Scheme) -> str:
+    """The line under a table of cycles. It is empty if there is nothing to say."""
     if args.port is not None:
         return (
             "Over a port, cycles include waiting for the line, so they are compared with nothing."
         )
-    return "Published: the fastest single-set builds of Deshpande et al., Unified MEDS Accelerator."
+    source = scheme.figures.published_source
+    return source and f"Published: {source}."
 
 
 def emit(args: Namespace, text: str, facts: Mapping[str, object]) -> None:

@@ -3,9 +3,8 @@
 from argparse import Namespace
 
 from meds_hw.cli import options
-from meds_hw.cli.report import emit, table
-from meds_hw.config import PRESETS
-from meds_hw.schemes.meds.figures import AREA_TARGETS
+from meds_hw.cli.core import add_core, chosen_core, core_name
+from meds_hw.cli.report import cell, emit, table
 
 
 def add_parser(subparsers: options.Subparsers) -> None:
@@ -15,11 +14,11 @@ def add_parser(subparsers: options.Subparsers) -> None:
         description="""\
 Synthesise a core for Xilinx 7-series and count its LUTs (memory included),
 flip-flops, DSPs and block RAMs, in total and by block. It needs no tool beyond
-this package. The first run takes minutes; the result is cached.""",
-        epilog="example:\n  meds-hw synth --core compact --depth 3",
-    )
-    parser.add_argument(
-        "--core", choices=PRESETS, default=options.DEFAULT_CORE, help="(default: %(default)s)"
+this package. The first run can take minutes; the result is cached.""",
+        epilog="""\
+examples:
+  meds-hw synth --core compact --depth 3
+  meds-hw synth --core mine.toml --operations verify""",
     )
     parser.add_argument(
         "--depth",
@@ -29,20 +28,23 @@ this package. The first run takes minutes; the result is cached.""",
         help="list the blocks this many levels down (default: %(default)s)",
     )
     options.add_json(parser)
+    add_core(parser)
 
 
 def run(args: Namespace) -> int:
+    config = chosen_core(args)
     from meds_hw.boards.area import Resources, area_by_block
     from meds_hw.boards.synthesis import synthesise_core
 
-    netlist = synthesise_core(PRESETS[args.core])
-    total, blocks = Resources.of(netlist.cells), area_by_block(netlist, args.depth)
-    target = AREA_TARGETS[args.core]._asdict()
-    rows = {name: area._asdict() for name, area in blocks.items()}
-    facts = {"core": args.core, **total._asdict(), "target": target, "blocks": rows}
+    netlist, name = synthesise_core(config), core_name(config)
+    total = Resources.of(netlist.cells)._asdict()
+    blocks = {path: area._asdict() for path, area in area_by_block(netlist, args.depth).items()}
+    target = config.scheme.figures.area_targets.get(name)
+    limits = target._asdict() if target else None
+    rows = [*blocks.items(), ("total", total), *([("target", limits)] if limits else [])]
     lines = [
-        [name, *(f"{row[key]:,g}" if key in row else "" for key in Resources._fields)]
-        for name, row in (rows | {"total": total._asdict(), "target": target}).items()
+        [label, *(cell(row.get(key), "{:,g}") for key in Resources._fields)] for label, row in rows
     ]
-    emit(args, table(["block", *Resources._fields], lines), facts)
+    facts = {"scheme": config.scheme.name, "core": name, **total, "target": limits}
+    emit(args, table(["block", *Resources._fields], lines), facts | {"blocks": blocks})
     return 0

@@ -1,60 +1,90 @@
-"""Cycle measurements on any `Device`. They are seeded, so a simulator repeats them exactly."""
+"""Cycle measurements on any `Device`. They are seeded, so a simulator repeats them exactly.
+
+A *trial* measures some of `figures.OPERATIONS`, as far as the core has them. `measure` runs one.
+"""
 
 from collections.abc import Callable, Iterator
-from hashlib import shake_256
 
 from meds_hw.host.device import Device
-from meds_hw.host.errors import DeviceError
+from meds_hw.host.errors import KeySealedError
+from meds_hw.host.workbench import Sample, Workbench
+from meds_hw.protocol import Opcode, Resident, Status
 from meds_hw.schemes.description import SchemeSet
-from meds_hw.schemes.meds.figures import BLOCK_BYTES, MESSAGE_BYTES
-from meds_hw.schemes.meds.sets import SEED_BYTES
 
 LONG_MESSAGE_BLOCKS = 8192
 
-Measurements = Iterator[tuple[str, float]]
-"""Operations and their cycles, each given as soon as it has run."""
+_RESIDENT = {
+    Opcode.SIGN_RESIDENT: Opcode.LOAD_SECRET_KEY,
+    Opcode.VERIFY_RESIDENT: Opcode.LOAD_PUBLIC_KEY,
+    Opcode.ENCAPSULATE_RESIDENT: Opcode.LOAD_PUBLIC_KEY,
+    Opcode.DECAPSULATE_RESIDENT: Opcode.LOAD_SECRET_KEY,
+}
+"""Each command that uses a resident key, and the one that loads it."""
 
-Trial = Callable[[Device, SchemeSet, int], Measurements]
-"""What to measure, given a device, a set and the number of a seed."""
-
-
-def _inputs(index: int) -> tuple[bytes, bytes, bytes]:
-    """A key seed, δ and a message."""
-    data = shake_256(b"bench %d" % index).digest(2 * SEED_BYTES + MESSAGE_BYTES)
-    return data[:SEED_BYTES], data[SEED_BYTES : 2 * SEED_BYTES], data[2 * SEED_BYTES :]
+TrialFunction = Callable[[Workbench], Iterator[Sample]]
 
 
-def whole_operations(device: Device, params: SchemeSet, index: int) -> Measurements:
-    """Generate a key pair, sign and verify, each with its key in the command."""
-    key_seed, delta, message = _inputs(index)
-    keys = device.keygen(params, insecure_seed=key_seed)
-    yield "keygen", keys.cycles
-    signed = device.sign(keys.secret_key, message, insecure_seed=delta)
-    yield "sign", signed.cycles
-    verdict = device.verify(keys.public_key, message, signed.signature)
-    if not verdict:
-        raise DeviceError(f"the core rejects its own {params.name} signature; run `meds-hw kat`")
-    yield "verify", verdict.cycles
+def measure(trial: TrialFunction, params: SchemeSet, seed: int, device: Device) -> list[Sample]:
+    """This drops the resident key, but refuses to destroy a sealed one."""
+    bench = Workbench(device, params, seed)
+    if bench.info.resident is Resident.SEALED:
+        raise KeySealedError(Status.KEY_SEALED)
+    device.wipe()  # What ran before can shift a count by a cycle, so every trial starts alike.
+    return list(trial(bench))
 
 
-def precomputed_signing(device: Device, params: SchemeSet, index: int) -> Measurements:
-    """Check and load a key, answer a message whose rounds were run ahead, then wipe the key."""
-    key_seed, seed, message = _inputs(index)
-    secret_key = device.keygen(params, insecure_seed=key_seed).secret_key
-    device.wipe()  # δ depends on a counter, which this restarts.
-    loaded = device.load_secret_key(secret_key, transient=device.info().checks_keys)
-    yield "check", loaded.check_cycles
-    device.precompute(params, insecure_seed=seed)
-    yield "precomputed", device.sign_precomputed(params, message).cycles
-    yield "wipe", device.wipe()
+def whole_operations(bench: Workbench) -> Iterator[Sample]:
+    """Each of the scheme's three operations, with its key in the command and a raw seed."""
+    opcodes = Opcode.KEYGEN, Opcode.SIGN, Opcode.VERIFY, Opcode.ENCAPSULATE, Opcode.DECAPSULATE
+    return map(bench.run, filter(bench.has, opcodes))
 
 
-def message_rate(device: Device, params: SchemeSet, index: int) -> Measurements:
-    """What each block of a long message adds to a signature."""
-    key_seed, delta, message = _inputs(index)
-    secret_key = device.keygen(params, insecure_seed=key_seed).secret_key
-    short, long = (
-        device.sign(secret_key, message + bytes(blocks * BLOCK_BYTES), insecure_seed=delta).cycles
-        for blocks in (0, LONG_MESSAGE_BLOCKS)
-    )
-    yield "message", (long - short) / LONG_MESSAGE_BLOCKS
+def short_seeds(bench: Workbench) -> Iterator[Sample]:
+    """Those whose seed the core can expand. Signing does so whenever its key is resident."""
+    commands = bench.params.scheme.commands
+    for opcode in filter(bench.has, (Opcode.KEYGEN, Opcode.ENCAPSULATE)):
+        if commands[opcode].accepts_raw_seed:
+            yield bench.run(opcode, f"{opcode.name.lower()}_short_seed", short_seed=True)
+
+
+def resident_keys(bench: Workbench) -> Iterator[Sample]:
+    """Load each key, use it, and wipe it.
+
+    A board gets no public key, which cannot be transient, and would stay if the host were killed.
+    """
+    checks = bench.params.scheme.checks_keys and bench.info.checks_keys
+    for use, load in _RESIDENT.items():
+        secret = load is Opcode.LOAD_SECRET_KEY
+        if not bench.has(use) or not (secret or bench.simulator):
+            continue
+        bench.inputs(use)
+        yield bench.run(load, "check" if secret and checks else None)
+        if secret and bench.has(Opcode.PRECOMPUTE):
+            yield bench.run(Opcode.PRECOMPUTE)
+            yield bench.run(Opcode.SIGN_PRECOMPUTED, "precomputed")
+        yield bench.run(use)
+        bench.device.wipe()  # Or else the next load would count the cycles for erasing this key.
+
+
+def wipe(bench: Workbench) -> Iterator[Sample]:
+    yield Sample(bench.params, "wipe", bench.device.wipe())
+
+
+def message_rate(bench: Workbench) -> Iterator[Sample]:
+    """What each block of a long message adds to signing, or else to verifying."""
+    if not (opcode := next(filter(bench.has, (Opcode.SIGN, Opcode.VERIFY)), None)):
+        return
+    block_bytes = bench.params.scheme.figures.message_block_bytes(bench.params)
+    short = _without_retries(bench, opcode, bench.message)
+    long = _without_retries(bench, opcode, bench.message + bytes(LONG_MESSAGE_BLOCKS * block_bytes))
+    cycles = (long.cycles - short.cycles) / LONG_MESSAGE_BLOCKS
+    yield Sample(bench.params, "message", cycles, long.modelled)
+
+
+def _without_retries(bench: Workbench, opcode: Opcode, message: bytes) -> Sample:
+    """Vary the message's first byte until the first attempt succeeds."""
+    for change in range(256):
+        bench.change_message(bytes([message[0] ^ change]) + message[1:])
+        if not (sample := bench.run(opcode)).retries:
+            return sample
+    raise ValueError(f"{bench.params.name} retries too often for a message's rate to be measured")

@@ -12,8 +12,12 @@ from meds_hw.boards.clocking import RESET_CYCLES, PowerOnReset, choose_dividers
 from meds_hw.boards.flow import synthesise_board
 from meds_hw.boards.rules import violations
 from meds_hw.boards.top import Target, constraints
-from meds_hw.config import PRESETS
+from meds_hw.config import presets
 from meds_hw.framing import DEFAULT_BAUD
+from meds_hw.schemes import all_schemes
+from tests.tiny import kem
+
+TINY = presets(kem.SCHEME)
 
 each_board = pytest.mark.parametrize("board", BOARDS.values(), ids=BOARDS)
 
@@ -39,14 +43,15 @@ def test_pins_are_the_published_ones(name, part, balls):
 
 def test_each_board_has_a_clock_that_it_can_make_for_each_core():
     for name, board in BOARDS.items():
-        for core, config in PRESETS.items():
-            Target(board, config, default_clock_hz(name, core), DEFAULT_BAUD)
+        for config in (each for scheme in all_schemes() for each in presets(scheme).values()):
+            clock_hz = default_clock_hz(name, config)
+            assert Target(board, config, clock_hz, DEFAULT_BAUD).clock_hz <= board.oscillator_hz
 
 
 @each_board
 def test_the_usual_baud_rates_are_taken(board):
     for baud in (9600, 115_200, 460_800, 921_600, 1_000_000, 1_500_000, 3_000_000):
-        assert Target(board, PRESETS[board.core], 100_000_000, baud).baud == baud
+        assert Target(board, TINY[board.core], 100_000_000, baud).baud == baud
 
 
 @each_board
@@ -64,8 +69,10 @@ def test_pins_suit_the_package(board, openxc7):
 
 @pytest.mark.slow
 @each_board
-def test_the_design_fits_and_keeps_the_rules(board):
-    netlist = synthesise_board(Target(board, PRESETS[board.core], 100_000_000, DEFAULT_BAUD))
+@pytest.mark.parametrize("scheme", all_schemes(), ids=lambda scheme: scheme.name)
+def test_the_design_fits_and_keeps_the_rules(board, scheme):
+    config = presets(scheme).get(board.core) or presets(scheme)["fast"]
+    netlist = synthesise_board(Target(board, config, 100_000_000, DEFAULT_BAUD))
     assert Resources.of(netlist.cells).exceeds(Resources(*board.device.capacity)) == []
     assert violations(netlist) == []
 

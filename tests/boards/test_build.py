@@ -2,31 +2,27 @@
 
 import json
 import os
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 from serial.tools.list_ports_common import ListPortInfo
 
-from meds_hw.boards import flow, trial
+from meds_hw.boards import flow, trial, vivado
 from meds_hw.boards.board import DEFAULT_CLOCK_MHZ
 from meds_hw.boards.timing.signoff import SignOff, TimingFailure
 from meds_hw.boards.toolchain import DATABASE_VARIABLE
 from meds_hw.boards.watchdog import Progress
-from meds_hw.cli import main
+from meds_hw.config import CoreConfig, presets
+from meds_hw.core_file import format_core
+from meds_hw.protocol import Feature
 from tests.boards.installs import ASSEMBLERS, BITSTREAM, small_netlist
+from tests.boards.vivado import check_sources_for_vivado
+from tests.tiny import kem
 
 # With synthesis stood in for, a board's top level is made but never elaborated.
 pytestmark = pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
-BUILD = "build --board arty-a7-100 -o out"
+BUILD = "build --board arty-a7-100 -o out --scheme tinykem"
 LOADER = {"openFPGALoader": 'echo "$@" > loaded'}
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    return lambda line: (main(line.split()), *capsys.readouterr())
 
 
 @pytest.fixture
@@ -155,19 +151,52 @@ def test_a_second_build_is_kept_out_of_a_folder_in_use(run, install, small, monk
         ("--baud 9000000", "try --baud 8000000"),
         ("--baud 4000000 --board nexys-video", "from 9600 to 3000000"),
         ("--baud 3000000 --clock-mhz 10", "to 2500000"),
+        ("--entropy", "no random source"),
+        ("--operations sign", "TinyKem has no operation"),
     ],
 )
 @pytest.mark.parametrize("mode", ["", "--sources-only"])
-def test_impossible_rates_are_refused_before_anything_is_touched(run, option, message, mode):
+def test_impossible_builds_are_refused_before_anything_is_touched(run, option, message, mode):
     status, _, err = run(f"{BUILD} {mode} {option}")
     assert status == 2 and message in err and not Path("out").exists()
 
 
 def test_the_clock_is_the_table_s_unless_one_is_given(run, install, small, monkeypatch):
     install()
-    monkeypatch.setitem(DEFAULT_CLOCK_MHZ["arty-a7-100"], "compact", 62.5)
-    assert json.loads(run(f"{BUILD} --core compact --json")[1])["clock_mhz"] == 62.5
-    assert json.loads(run(f"{BUILD} --core compact --clock-mhz 50 --json")[1])["clock_mhz"] == 50
+
+    def clock(options):
+        return json.loads(run(f"{BUILD} {options} --json")[1])["clock_mhz"]
+
+    monkeypatch.setitem(DEFAULT_CLOCK_MHZ, "arty-a7-100", 80)
+    monkeypatch.setitem(kem.SCHEME.figures.slower_clocks, "compact", 62.5)
+    assert (clock("--core fast"), clock("--core compact")) == (80, 62.5)
+    assert clock("--core compact --clock-mhz 50") == 50
+
+
+MINE = CoreConfig([kem.TinyKemSet("mine", 40, 9)], Feature.DECAPSULATE, 1)
+
+
+@pytest.mark.parametrize(
+    ("options", "name", "config"),
+    [
+        ("", "fast", presets(kem.SCHEME)["fast"]),
+        ("--board arty-a7-35", "compact", presets(kem.SCHEME)["compact"]),
+        ("--board arty-a7-35 --set A", "custom", CoreConfig([kem.TINY_KEM_A], parallelism=1)),
+        ("--core mine.toml", "custom", MINE),
+    ],
+)
+def test_the_core_is_the_one_described_or_else_the_board_s(run, monkeypatch, options, name, config):
+    built = []
+    monkeypatch.setattr(vivado, "sources", lambda target: built.append(target.config) or {})
+    Path("mine.toml").write_text(format_core(MINE))
+    facts = json.loads(run(f"{BUILD} {options} --sources-only --json")[1])
+    assert (facts["scheme"], facts["core"], built) == ("tinykem", name, [config])
+
+
+def test_a_scheme_without_the_board_s_preset_gets_its_first(run, monkeypatch):
+    monkeypatch.delitem(kem.SCHEME.presets, "compact")
+    monkeypatch.setattr(vivado, "sources", lambda target: {})
+    assert json.loads(run(f"{BUILD} --board arty-a7-35 --sources-only --json")[1])["core"] == "fast"
 
 
 @pytest.mark.parametrize(
@@ -201,31 +230,8 @@ def test_an_edit_to_an_earlier_build_s_file_is_kept(run, monkeypatch):
     assert status == 2 and "top.xdc is yours" in err and Path("out/top.xdc").read_text() == edited
 
 
-_PRIMITIVES = """
-module BUFG(input I, output O); assign O = I; endmodule
-module MMCME2_ADV #(parameter CLKFBOUT_MULT_F = 0.0, CLKIN1_PERIOD = 0.0, CLKOUT1_DIVIDE = 0,
-    COMPENSATION = "", DIVCLK_DIVIDE = 0)
-  (input CLKFBIN, CLKIN1, CLKINSEL, PWRDWN, RST, output CLKFBOUT, CLKOUT1, LOCKED);
-endmodule
-"""
-
-
-@pytest.mark.slow
 def test_sources_for_vivado(run):
-    status, out, _ = run("build --board arty-a7-35 --sources-only --clock-mhz 80 --json")
-    files = json.loads(out)["files"]
-    verilog, xdc, script = (Path(name).read_text() for name in files)
-    assert status == 0 and "MMCME2_ADV" in verilog and "synthesised_core" not in verilog
-    assert verilog.count('(* ASYNC_REG = "TRUE" *)') == 3 + 2
-    assert all(f"(* {hint} " in verilog for hint in ("keep_hierarchy", "ram_style"))
-    assert "PACKAGE_PIN E3" in xdc and "-part xc7a35tcsg324-1" in script
-    assert xdc.count("set_false_path -from") == 2 and xdc.count("set_false_path -to") == 5
-
-    verilator = shutil.which("verilator") or pytest.skip("verilator is not installed")
-    Path("primitives.v").write_text(_PRIMITIVES)
-    lint = [verilator, "--lint-only", "--top-module", "top", files[0], "primitives.v"]
-    result = subprocess.run(lint, capture_output=True, text=True)
-    assert (result.returncode, result.stderr) == (0, "")
+    check_sources_for_vivado(run, "tinysig", ["ram_style"])
 
 
 @pytest.fixture

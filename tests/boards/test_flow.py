@@ -8,6 +8,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.boards.bels import from_openxc7
+from meds_hw.boards.board import default_clock_hz
 from meds_hw.boards.clocking import Clocking
 from meds_hw.boards.flow import build, implement
 from meds_hw.boards.nextpnr import Nextpnr
@@ -15,9 +16,10 @@ from meds_hw.boards.synthesis import synthesise
 from meds_hw.boards.timing.signoff import TimingFailure
 from meds_hw.boards.top import Target
 from meds_hw.boards.trial import trial_netlist
-from meds_hw.config import PRESETS
+from meds_hw.config import presets
 from meds_hw.framing import DEFAULT_BAUD
 from meds_hw.outputs import OutputFolder
+from meds_hw.schemes import all_schemes
 from meds_hw.sim import Design
 from tests.boards.openxc7 import by_site, sites_of
 from tests.boards.sampler import Sampler
@@ -87,8 +89,11 @@ def test_a_build_that_cannot_pin_packed_cells_places_the_rest_itself(
     assert "CARRY4" not in (tmp_path / "top.sites").read_text()
 
 
-def test_fast_meets_the_arty_s_clock(openxc7, tmp_path):
-    target = Target(openxc7.board, PRESETS["fast"], 100_000_000, DEFAULT_BAUD)
+@pytest.mark.parametrize("scheme", all_schemes(), ids=lambda scheme: scheme.name)
+def test_fast_meets_the_arty_s_clock(openxc7, tmp_path, scheme):
+    config = presets(scheme)["fast"]
+    clock_hz = default_clock_hz("arty-a7-100", config)
+    target = Target(openxc7.board, config, clock_hz, DEFAULT_BAUD)
     routed = build(target, openxc7, OutputFolder(tmp_path), range(1, 5))
-    assert routed.timing.mhz >= 100 and routed.timing.hold_slack_ns >= 0
+    assert routed.timing.mhz >= clock_hz / 1e6 and routed.timing.hold_slack_ns >= 0
     assert SYNC_WORD in routed.bitstream.read_bytes()

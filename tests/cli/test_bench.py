@@ -1,48 +1,248 @@
 """`meds-hw bench`, and the figures that it compares with."""
 
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
 import pytest
 
-from meds_hw.params import MEDS_9923, MEDS_13220
-from meds_hw.schemes.meds import figures
-from meds_hw.schemes.meds.sets import STANDARD_SETS
+from meds_hw.config import CoreConfig, presets
+from meds_hw.core_file import format_core
+from meds_hw.figures import OPERATIONS, Figures, prompt_clearing
+from meds_hw.host import Device, DeviceError, bench
+from meds_hw.host.errors import KeySealedError
+from meds_hw.host.packets import encode_command
+from meds_hw.host.workbench import Workbench
+from meds_hw.protocol import Feature, Opcode, PacketField, Resident
+from meds_hw.sim import Simulator
+from tests.tiny import kem, signature
+from tests.tiny.kem import TINY_KEM_A, TINY_KEM_LONG
+from tests.tiny.signature import TINY_SIG_A, TINY_SIG_B, TINY_SIG_LONG
+
+KEM = "bench --scheme tinykem --core fast --seeds 2"
+SIG = "bench --scheme tinysig --core fast --seeds 2"
 
 
-def test_the_floor():
-    floors = [round(figures.floor_cycles(params) / 1000) for params in STANDARD_SETS]
-    assert floors == [777, 130, 1636, 430, 1216, 709]
+def rows_of(run):
+    return {row["operation"]: row for row in run.json["results"]}
+
+
+@pytest.fixture
+def figures(monkeypatch):
+    """A function that gives a scheme other figures."""
+    return lambda scheme, **fields: monkeypatch.setitem(vars(scheme), "figures", Figures(**fields))
+
+
+@pytest.fixture
+def device():
+    with Device(Simulator(presets(kem.SCHEME)["fast"])) as device:
+        yield device
+
+
+def test_the_two_kinds_have_their_rows_and_between_them_every_operation(meds_hw):
+    signs, encapsulates = (meds_hw(f"{line} --set A --json") for line in (SIG, KEM))
+    assert " ".join(rows_of(signs)) == (
+        "keygen sign verify check sign_resident precompute precomputed load_public_key"
+        " verify_resident wipe message"
+    )
+    assert " ".join(rows_of(encapsulates)) == (
+        "keygen encapsulate decapsulate keygen_short_seed load_secret_key decapsulate_resident"
+        " load_public_key encapsulate_resident wipe"
+    )
+    rows = rows_of(signs) | rows_of(encapsulates)
+    assert OPERATIONS.keys() - rows.keys() == {"encapsulate_short_seed"}
+    assert [name for name, row in rows.items() if row["set"] is None] == ["wipe", "message"]
+    assert rows["decapsulate_resident"]["cycles"] < rows["decapsulate"]["cycles"]
+    assert rows["precomputed"]["cycles"] < rows["sign_resident"]["cycles"]
+    assert signs.json["from_model"] == encapsulates.json["from_model"] == []
+
+
+def test_a_scheme_without_figures_is_judged_by_nothing(meds_hw):
+    run = meds_hw(SIG)
+    assert run.status == 0 and run.out.rstrip().endswith(b"No target is judged.")
+    assert not {b"floor", b"published", b"met"} & set(run.out.split())
+
+
+def test_a_missed_target_fails_on_a_preset_alone(meds_hw, figures):
+    targets = {"keygen": {TINY_KEM_A: 10}, "decapsulate": {TINY_KEM_A: 10_000}}
+    figures(kem.SCHEME, cycle_targets={"fast": targets})
+    run = meds_hw(f"{KEM} --set A --json")
+    assert (run.status, run.json["passed"]) == (1, False)
+    judged = {name: row["met"] for name, row in rows_of(run).items() if row["target"]}
+    assert judged == {"keygen": False, "decapsulate": True}
+    assert b"Targets MISSED: 1." in meds_hw(KEM).out
+
+    custom = meds_hw(f"{KEM} --operations encapsulate --sets A --json")
+    assert custom.status == 0 and not any(row["target"] for row in custom.json["results"])
+
+
+def test_clearing_is_held_to_the_scheme_s_own_target(meds_hw, figures):
+    assert [prompt_clearing(cycles) for cycles in (100, 2048, 10_000)] == [512, 512, 2500]
+    figures(kem.SCHEME, clearing_target=prompt_clearing)
+    run = meds_hw(f"{KEM} --set long --json")
+    assert run.status == 0 and rows_of(run)["decapsulate"]["clearing_met"]
+    figures(kem.SCHEME, clearing_target=lambda cycles: cycles // 100)
+    run = meds_hw(f"{KEM} --set long --json")
+    assert run.status == 1 and rows_of(run)["decapsulate"]["clearing_met"] is False
+
+
+def test_the_period_is_that_of_commands_that_wait_in_a_queue(device):
+    params, simulator = TINY_KEM_LONG, device.transport
+    workbench = Workbench(device, params, 0)
+    sample = workbench.run(Opcode.DECAPSULATE)
+    fields = workbench.inputs(Opcode.DECAPSULATE)
+    ends = []
+    for _ in range(3):
+        simulator.send(b"".join(encode_command(Opcode.DECAPSULATE, params, fields)))
+    while simulator.run(10 * sample.period):
+        ends.append(simulator.cycles)
+    periods = [later - earlier for earlier, later in pairwise(ends)]
+    assert sample.clearing > 100 and periods == pytest.approx([sample.period] * 2, abs=1)
+
+
+def test_floors_and_published_figures_give_ratios_in_cycles_and_in_time(meds_hw, figures):
+    figures(
+        kem.SCHEME,
+        floor_cycles=lambda params, operation: 7 if operation == "keygen" else None,
+        published_source="a paper",
+        published_cycles={"encapsulate": {TINY_KEM_A: 9000}},
+        published_mhz={"encapsulate": {TINY_KEM_A: 200}},
+        slower_clocks={"fast": 50},
+    )
+    rows = rows_of(meds_hw(f"{KEM} --set A --json"))
+    row = rows["encapsulate"]
+    assert (rows["keygen"]["floor"], row["floor"], rows["keygen"]["speedup"]) == (7, None, None)
+    assert row["speedup"] == round(9000 / row["cycles"], 2)
+    assert row["time_speedup"] == round(9000 / 200 / (row["cycles"] / 50), 2)
+    assert row["per_second"] == round(50e6 / row["period"])
+    text = meds_hw(f"{KEM} --set A").out.decode()
+    assert "at 50 MHz" in text and "Published: a paper." in text
+
+
+def test_each_retry_adds_to_a_target_and_none_gets_into_the_message_s_rate(meds_hw, figures):
+    messages = []
+
+    def count_retries(params, secret_key, message, signed):
+        messages.append(message)
+        return message[0] % 4
+
+    figures(
+        signature.SCHEME,
+        cycle_targets={"fast": {"sign": {TINY_SIG_A: 1000}, "verify": {TINY_SIG_A: 1000}}},
+        count_retries=count_retries,
+        retry_targets={"fast": {TINY_SIG_A: 100}},
+    )
+    rows = rows_of(meds_hw(f"{SIG} --set A --jobs 1 --json"))
+    retries = (messages[0][0] % 4 + messages[1][0] % 4) / 2
+    assert retries and rows["sign"]["target"] == 1000 + 100 * retries
+    assert rows["verify"]["target"] == 1000
+    assert len(messages[-1]) > bench.LONG_MESSAGE_BLOCKS and messages[-1][0] % 4 == 0
+
+
+def test_each_size_of_message_block_gets_a_row(meds_hw, figures):
+    sizes = {TINY_SIG_A: 8, TINY_SIG_B: 16, TINY_SIG_LONG: 8}
+    figures(signature.SCHEME, message_block_bytes=sizes.get, resident_seeds=1)
+    results = meds_hw(f"{SIG} --json").json["results"]
+    first, second = (row for row in results if row["operation"] == "message")
+    assert (first["set"], second["set"], second["block_bytes"]) == ("TinySig-A", "TinySig-B", 16)
+    assert second["cycles"] == 2 * first["cycles"] > 0
+    seeds = {row["operation"]: row["seeds"] for row in results}
+    assert (seeds["sign"], seeds["sign_resident"]) == (2, 1)
+
+
+def test_a_figure_for_an_unknown_operation_is_refused():
+    with pytest.raises(ValueError, match="no operation is called 'decaps'"):
+        Figures(cycle_targets={"fast": {"decaps": {}}})
 
 
 @pytest.mark.parametrize(
-    ("core", "params", "operation", "sign_cycles", "target"),
+    ("params", "operation", "rows", "modelled"),
     [
-        ("fast", MEDS_13220, "precomputed", 150_000, 20_000),
-        ("fast", MEDS_13220, "precomputed", 50_000, 10_000),
-        ("fast", MEDS_9923, "precomputed", 900_000, 180_000),
-        ("balanced", MEDS_9923, "message", 0, 26.4),
-        ("compact", MEDS_9923, "message", 0, None),
-        ("compact", MEDS_9923, "keygen", 0, None),
+        (
+            TINY_SIG_A,
+            Feature.VERIFY,
+            "verify load_public_key verify_resident wipe message",
+            ["public key", "signature"],
+        ),
+        (
+            TINY_KEM_A,
+            Feature.DECAPSULATE,
+            "decapsulate load_secret_key decapsulate_resident wipe",
+            ["secret key", "ciphertext"],
+        ),
     ],
 )
-def test_the_strictest_target_counts(core, params, operation, sign_cycles, target):
-    assert figures.target(core, params, operation, sign_cycles) == target
+def test_the_model_supplies_what_a_custom_core_cannot_make(
+    meds_hw, params, operation, rows, modelled
+):
+    mine = replace(params, name="mine", key_bytes=50)
+    Path("mine.toml").write_text(format_core(CoreConfig([mine], operation)))
+    run = meds_hw("bench --core mine.toml --seeds 1 --json")
+    assert (run.status, " ".join(rows_of(run)), run.json["from_model"]) == (0, rows, modelled)
+    assert run.json["results"][0]["set"] == "mine"
+    note = f"The Python model supplied the {modelled[0]} and the {modelled[1]}"
+    assert note in meds_hw("bench --core mine.toml --seeds 1").out.decode()
 
 
-def test_a_missed_target_fails(meds_hw, monkeypatch):
-    monkeypatch.setitem(figures.CYCLE_TARGETS["fast"]["keygen"], MEDS_13220, 1000)
-    run = meds_hw("bench --core fast --set 13220 --seeds 1 --profile --json")
-    assert (run.status, run.json["passed"]) == (1, False)
-    rows = {row["operation"]: row for row in run.json["results"]}
-    assert list(rows) == ["keygen", "sign", "verify", "check", "precomputed", "wipe", "message"]
-    assert [operation for operation, row in rows.items() if not row["met"]] == ["keygen", "check"]
-    assert rows["check"]["target"] is None
-    assert rows["check"]["cycles"] == pytest.approx(rows["keygen"]["cycles"], rel=0.2)
-    assert rows["sign"]["floor"] < rows["sign"]["cycles"] < rows["sign"]["published_cycles"]
-    assert rows["message"]["cycles"] == pytest.approx(24, rel=0.1)
-    assert all(0 < share <= 1 for share in rows["sign"]["busy"].values())
+def test_the_profile_has_the_scheme_s_stages(meds_hw):
+    rows = rows_of(meds_hw(f"{KEM} --set long --profile --json"))
+    busy = rows["decapsulate"]["busy"]
+    assert tuple(busy) == kem.SCHEME.stages and all(0 < share <= 1 for share in busy.values())
+    assert rows["load_public_key"]["busy"]["mix"] == 0 and rows["wipe"]["busy"] is None
+    assert rows_of(meds_hw(f"{KEM} --set long --json"))["decapsulate"]["busy"] is None
 
 
-@pytest.mark.slow
 def test_the_table_is_the_same_for_any_number_of_simulators(meds_hw):
-    one, two = (meds_hw(f"bench --set 13220 --seeds 3 --profile --jobs {jobs}") for jobs in (1, 2))
+    one, two = (meds_hw(f"{KEM} --profile --jobs {jobs}") for jobs in (1, 2))
     assert (one.status, one.out) == (0, two.out)
     assert b"Every target is met" in one.out
+
+
+def test_all_schemes_fail_if_one_does(meds_hw, figures, monkeypatch):
+    monkeypatch.setattr("meds_hw.cli.core.all_schemes", lambda: (kem.SCHEME, signature.SCHEME))
+    figures(kem.SCHEME, cycle_targets={"fast": {"keygen": {TINY_KEM_A: 10}}})
+    run = meds_hw("bench --scheme all --core fast --seeds 1 --json")
+    verdicts = {each["scheme"]: each["passed"] for each in run.json["schemes"]}
+    assert (run.status, run.json["passed"]) == (1, False)
+    assert verdicts == {"tinykem": False, "tinysig": True}
+
+
+def test_every_trial_starts_from_a_wiped_core_and_leaves_no_key(device):
+    def measured():
+        return bench.measure(bench.whole_operations, TINY_KEM_LONG, 0, device)
+
+    first = measured()
+    device.load_public_key(device.keygen(TINY_KEM_LONG).public_key)
+    assert measured() == first
+    bench.measure(bench.resident_keys, TINY_KEM_LONG, 0, device)
+    assert device.info().resident is Resident.NONE
+
+
+def test_a_sealed_key_is_not_wiped():
+    config = CoreConfig([TINY_KEM_A], kem.SCHEME.kind.operations | Feature.ENTROPY)
+    with Device(simulator := Simulator(config)) as device:
+        simulator.feed_entropy(bytes(64))
+        device.keygen_sealed(TINY_KEM_A)
+        with pytest.raises(KeySealedError):
+            bench.measure(bench.whole_operations, TINY_KEM_A, 0, device)
+        assert device.info().resident is Resident.SEALED
+
+
+@pytest.mark.parametrize(
+    ("params", "field", "complaint"),
+    [
+        (TINY_KEM_A, PacketField.CIPHERTEXT, "decapsulates a wrong TinyKem-A secret"),
+        (TINY_SIG_A, PacketField.SIGNATURE, "rejects a valid TinySig-A signature"),
+    ],
+)
+def test_a_core_that_gives_wrong_answers_gets_no_figures(params, field, complaint):
+    class Damaging(Device):
+        def execute(self, *arguments, **options):
+            response = super().execute(*arguments, **options)
+            if field in response.fields:
+                response.fields[field] = response.fields[field][::-1]
+            return response
+
+    with Damaging(Simulator(presets(params.scheme)["fast"])) as device:
+        with pytest.raises(DeviceError, match=complaint):
+            bench.measure(bench.whole_operations, params, 0, device)
