@@ -1,13 +1,24 @@
-"""docs/protocol.md holds the tables that the definitions give. A failure prints the right one."""
+"""The manual holds the protocol's tables as the definitions give them. A failure prints one."""
 
 from pathlib import Path
 
 import pytest
 
 from meds_hw import framing, protocol
+from meds_hw.gateware.shell.clearing import PAGE as PAGE_CYCLES
 from meds_hw.host.frames import Frame, encode
-from meds_hw.protocol import COMMANDS, STATUS_MEANINGS, Feature, Key, Opcode, PacketField, to_word
-from meds_hw.schemes.meds.sets import STANDARD_SETS
+from meds_hw.layout import command_parts, response_parts
+from meds_hw.protocol import (
+    COMMANDS,
+    STATUS_MEANINGS,
+    Feature,
+    Key,
+    Opcode,
+    PacketField,
+    SchemeKind,
+    to_word,
+)
+from meds_hw.schemes import BUILT_IN, scheme_named
 from tests.parrot import from_board
 
 PAGE = Path(__file__).parents[1] / "docs" / "protocol.md"
@@ -28,6 +39,7 @@ def bit_ranges(layout):
 def words():
     layouts = {
         "header": protocol.HEADER,
+        "its `set`": protocol.SET_CODE,
         "tail": protocol.TAIL,
         "status": protocol.STATUS_WORD,
         "info": protocol.INFO_WORD,
@@ -39,34 +51,82 @@ def words():
     return table(["word", "bits"], rows)
 
 
-def commands():
+def command_table(commands):
     def listed(fields):
-        return ", ".join(field.value for field in fields) or "–"
+        return ", ".join(fields) or "–"
 
     rows = [
         (
             f"0x{code:02x}",
             code.name,
-            listed(c.takes),
-            listed(c.gives),
+            *map(listed, (c.takes, c.gives)),
             c.key.name.lower(),
             c.summary,
         )
-        for code, c in COMMANDS.items()
+        for code, c in commands.items()
     ]
     return table(["opcode", "command", "takes", "gives", "key", "meaning"], rows)
+
+
+def commands_of(*kinds):
+    """Those that exactly these kinds of scheme have."""
+    return {
+        code: command
+        for code, command in COMMANDS[kinds[0]].items()
+        if {kind for kind in SchemeKind if code in COMMANDS[kind]} == set(kinds)
+    }
+
+
+def shared_commands():
+    return command_table(commands_of(*SchemeKind))
+
+
+def signature_commands():
+    return command_table(commands_of(SchemeKind.SIGNATURE))
+
+
+def kem_commands():
+    return command_table(commands_of(SchemeKind.KEM))
 
 
 def keys():
     return table(["key", "the command …"], [(key.name.lower(), key.value) for key in Key])
 
 
-def sizes():
-    fields = [
-        field for field in PacketField if field not in (PacketField.MESSAGE, PacketField.INFO)
+def part_order(scheme):
+    def listed(parts, *more):
+        return ", ".join([*(part.name for part in parts), *more]) or "–"
+
+    params, rows = scheme.sets[0], []
+    for code, command in scheme.commands.items():
+        if command.features:
+            message = [field for field in command.takes if field is PacketField.MESSAGE]
+            takes = listed(command_parts(code, params), *message)
+            rows.append((code.name, takes, listed(response_parts(code, params))))
+    return table(["command", "takes", "gives"], rows)
+
+
+def part_sizes(scheme):
+    def sizes(params):
+        codes = [code for code, command in scheme.commands.items() if command.features]
+        parts = (part for code in codes for part in response_parts(code, params))
+        return {part.name: part.size for part in parts}
+
+    operations = scheme.commands.values()
+    with_seed = dict.fromkeys(
+        each.features for each in operations if PacketField.SEED in each.takes
+    )
+    rows = [
+        (
+            params.name,
+            params.number,
+            *(params.seed_bytes(operation, raw=True) for operation in with_seed),
+            *sizes(params).values(),
+        )
+        for params in scheme.sets
     ]
-    rows = [(params.name, *(field.size(params) for field in fields)) for params in STANDARD_SETS]
-    return table(["set", *(field.value for field in fields)], rows)
+    seeds = [f"raw seed for {operation.name.lower()}" for operation in with_seed]
+    return table(["set", "number", *seeds, *sizes(scheme.sets[0])], rows)
 
 
 def statuses():
@@ -101,7 +161,18 @@ def example():
     return "\n".join(f"{name}  {line.hex(' ')}" for name, line in lines.items())
 
 
-GENERATED = [words, commands, keys, sizes, statuses, features, residents, greeting, example]
+GENERATED = [
+    words,
+    shared_commands,
+    signature_commands,
+    kem_commands,
+    keys,
+    statuses,
+    features,
+    residents,
+    greeting,
+    example,
+]
 
 
 @pytest.mark.parametrize("part", GENERATED)
@@ -109,11 +180,20 @@ def test_the_page_holds(part):
     assert part() in PAGE.read_text(encoding="utf-8"), f"the page should hold:\n{part()}"
 
 
+@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("part", [part_order, part_sizes])
+def test_a_schemes_page_holds(name, part):
+    page, text = PAGE.parent / "schemes" / f"{name}.md", part(scheme_named(name))
+    assert text in page.read_text(encoding="utf-8"), f"{page.name} should hold:\n{text}"
+
+
 def test_the_page_has_the_trailer_and_the_limits():
     page = PAGE.read_text(encoding="utf-8")
     facts = [f"| {bits} | `{name}` |" for name, bits in bit_ranges(framing.TRAILER)]
     facts += [
         f"protocol version {protocol.VERSION}",
+        f"{protocol.FRESH_BYTES} fresh bytes",
+        f"multiple of {PAGE_CYCLES} cycles",
         f"link version {framing.LINK_VERSION}",
         f"{framing.DEFAULT_BAUD:,} baud",
         f"0 to {framing.FRAME_WORDS} words",

@@ -28,6 +28,8 @@ def test_the_manuals_examples():
     names = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
     assert names["rsp_text"].startswith("# MEDS13220\n\ncount = 0\n")
+    with Device(Simulator(scheme="tinykem")) as device:
+        assert len(names["agree_on_a_secret"](device, "TinyKem-B")) == 20
 
 
 def test_sets_go_by_name():

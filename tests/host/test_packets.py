@@ -1,4 +1,4 @@
-"""Packets, key lengths, and what `Device` does with answers that no working core gives."""
+"""Packets, and what `Device` does with answers that no working core gives."""
 
 import io
 import tracemalloc
@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from meds_hw.host import Device, errors
-from meds_hw.host.keys import set_of_key
 from meds_hw.host.packets import encode_command
 from meds_hw.params import TOY
 from meds_hw.protocol import INFO_WORD, Feature, Opcode, PacketField, Status, to_word
@@ -164,9 +163,3 @@ def test_info_checks_the_version_and_keeps_custom_sets():
     assert device.info().set_names == ["toy", "a custom set with the number 77"]
     with pytest.raises(errors.ProtocolError, match="version 2"):
         device.info()
-
-
-@pytest.mark.parametrize("kind", [PacketField.PUBLIC_KEY, PacketField.SECRET_KEY])
-def test_a_keys_length_gives_its_set(kind):
-    sets = TOY.scheme.known_sets
-    assert tuple(set_of_key(bytes(each.size(kind)), kind) for each in sets) == sets

@@ -9,10 +9,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meds_hw.config import PRESETS
+from meds_hw.config import PRESETS, presets
+from meds_hw.host import Device, kat
+from meds_hw.host.link import LinkTransport
 from meds_hw.sim import Design, Hang, Simulator, Trace
+from meds_hw.sim.board import SimulatedBoard
 from meds_hw.sim.model import SLICE
+from tests.parrot import SimulatedLine
 from tests.sim.echo import CONFIG
+from tests.tiny import kem
 
 
 def words(*values):
@@ -162,3 +167,18 @@ def test_a_core_can_be_named():
     assert Simulator("Compact", design=design).config == PRESETS["compact"]
     with pytest.raises(ValueError, match="choose from fast, balanced, compact"):
         Simulator("tiny")
+
+
+def test_a_name_may_be_that_of_another_schemes_preset():
+    simulator = Simulator("fast", scheme="TinyKem")
+    assert simulator.config == presets(kem.SCHEME)["fast"]
+    assert simulator.description.startswith("the fast TinyKem core, simulated")
+    with pytest.raises(ValueError, match=r"choose from fast, compact$"):
+        SimulatedBoard("balanced", scheme=kem.SCHEME)
+    with pytest.raises(ValueError, match="one of TinyKem, not of TinySig"):
+        Simulator(simulator.config, scheme="tinysig")
+
+
+def test_a_board_of_another_scheme_answers_over_its_uart():
+    with Device(LinkTransport(SimulatedLine(SimulatedBoard(scheme="tinykem")))) as device:
+        assert kat.run_record(device, kat.nist_records(kem.TINY_KEM_B)[0]).passed

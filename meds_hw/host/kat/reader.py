@@ -38,6 +38,10 @@ class _Finder:
     def __init__(self, wanted: SchemeSet | None, preferred: Sequence[SchemeSet]) -> None:
         self._wanted, self._preferred = wanted, preferred
         self._sets = list(dict.fromkeys([*([wanted] if wanted else []), *preferred, *known_sets()]))
+        self._by_title: dict[str, list[SchemeSet]] = {}
+        for params in self._sets:
+            for title in {bare_name(params.kat_title), bare_name(params.name)}:
+                self._by_title.setdefault(title, []).append(params)
         self._titled: list[SchemeSet] = []
         """Those that the latest header may mean."""
 
@@ -71,13 +75,8 @@ class _Finder:
         return found[0]
 
     def _read_header(self, comments: list[str]) -> None:
-        for text in map(bare_name, comments):
-            titled = [
-                params
-                for params in self._sets
-                if text in (bare_name(params.kat_title), bare_name(params.name))
-            ]
-            self._titled = titled or self._titled
+        for comment in comments:
+            self._titled = self._by_title.get(bare_name(comment), self._titled)
 
     def _best(self, sets: list[SchemeSet]) -> list[SchemeSet]:
         return preferring_default([params for params in sets if params in self._preferred] or sets)
@@ -101,9 +100,8 @@ class _Finder:
         else:
             sizes[PacketField.CIPHERTEXT] = len(group["ct"].data())
         exact = [each for each in sets if all(each.size(name) == sizes[name] for name in sizes)]
-        return exact or [
-            next((each for each in (self._wanted, *self._titled) if each in sets), sets[0])
-        ]
+        meant = [each for each in (self._wanted, *self._titled) if each and each in sets]
+        return exact or (meant or sets)[:1]
 
 
 def _message(group: Group) -> bytes:
