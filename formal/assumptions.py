@@ -96,7 +96,7 @@ def table(proofs: dict, files: list[Path]) -> list[str]:
     lines = ["| proof | assumes | leaves free |", "|---|---|---|"]
     for (file, test), rows in proofs.items():
         if file in files:
-            name = _code(f"{file.stem.removeprefix('test_')}: {test.removeprefix('test_')}")
+            name = f"{_code(file.name)}: {test.removeprefix('test_').replace('_', ' ')}"
             for row, instances in rows.items():
                 which = ", ".join(filter(None, dict.fromkeys(instances))) if len(rows) > 1 else ""
                 label = f"{name} ({_text(which)})" if which else name

@@ -228,13 +228,11 @@ def test_a_link_that_ignores_the_crc_fails():
     refute(session_bench, bug, "intact", bit_induction(13))
 
 
-@pytest.mark.slow
 def test_a_window_that_gives_uncommitted_words_fails():
     bug = Bug(Window, "self.read != self.committed", "self.read != written")
     refute(window_bench, bug, "reads_what_is_committed", bit_induction(5))
 
 
-@pytest.mark.slow
 def test_a_stuffer_that_does_not_wait_fails():
     bug = Bug(Stuffer, "i.ready.eq(~o.valid)", "i.ready.eq(1)")
     refute(bytes_bench, bug, "stuffer_o_payload_is_stable", bit_induction(2))
