@@ -10,6 +10,7 @@ from unittest.mock import patch
 
 import pytest
 from amaranth import Cat
+from amaranth.lib import data
 
 from formal.bench import Bench
 from formal.memories import ram_contract
@@ -23,7 +24,7 @@ from meds_hw.gateware.shell.keys import KeyState
 from meds_hw.gateware.shell.packets import PacketControl
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.gateware.storage.scrub import Lifetime, using
-from meds_hw.protocol import Key, Resident
+from meds_hw.protocol import HEADER, Key, Resident
 
 METHOD = pdr()
 PAGE_BITS, DEPTH, FEW, FLUSH_CYCLES = 2, 16, 4, 4
@@ -60,9 +61,15 @@ def erasure_bench(config):
     gate, held = dut.gate.control, dut.keys.held
     for report in (gate.misfit, gate.differs, gate.ended, gate.open, gate.own.ready):
         b.cut(report)  # Any command may then go wrong, or take its time, at any point.
-    b.hint(gate.own.ready & ~gate.open & ~core.wipe)
+    smooth = (
+        gate.own.ready & gate.ended & control.finished & ~(gate.open | gate.misfit | gate.differs)
+    )
+    last_set = data.StructLayout(HEADER)(core.command.payload.data).set == config.sets[-1].code
+    b.hint(smooth & core.command.valid & last_set & ~core.wipe)
+    b.hint(~core.abort | core.idle & b.since(control.run))
 
     address, word = b.constant(range(DEPTH), "address"), {}
+    b.hint(address == DEPTH - 1)
     awake = Cat(b.history(control.run, 3)).any()  # Its reset comes so long after `run` falls.
     for lifetime, ram in rams.items():
         word[lifetime], _ = ram_contract(b, ram, address)
@@ -100,6 +107,7 @@ def test_erasure(scheme):
 
 
 BUGS = {
+    "a command gets no time": (Bug(Scrubber, "m.Elif(ran)", "m.Elif(0)"), "is_erased"),
     "a precomputation's words are forgotten": (
         Bug(ScrubPlan, "if command.uses_precomputation:", "if False:"),
         "is_erased",
