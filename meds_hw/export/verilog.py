@@ -24,6 +24,8 @@ setundef -zero
 opt_expr -fine
 techmap -map widths.v
 opt_clean -purge
+splitnets -driver w:$*
+opt_clean -purge
 memory_collect
 attrmap -remove src -remove full_case
 attrmap -modattr -remove src -remove generator -remove top
