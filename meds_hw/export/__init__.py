@@ -37,22 +37,30 @@ def export(
     Every file, module and C name starts with `top`, so several exports can share a design. By
     default it is the scheme's name. `core` stands in for the core that `config` describes.
     """
-    default = names.default_top(config.scheme)
-    top = default if top is None else top
+    top = names.default_top(config.scheme) if top is None else top
+    driver = c_files(config, bus, top)  # First, so that a name is refused before the slow part.
+    pins = verilog.Pins(Peripheral(config, bus, core=core), bus)
+    context = _context(config, bus, top) | {
+        "pins": pins,
+        "design": pins.convert(top),
+        "core_file": format_core(config),
+        "steps": vectors.steps(config, quickest_set(config)),
+        "actions": vectors.Action,
+    }
+    return _render(context, ".v", ".core", ".toml", "_tb.v", "_vectors.hex") | driver
+
+
+def c_files(config: CoreConfig, bus: str, top: str) -> dict[str, str]:
+    """The header, and on a bus with registers the driver and NIST's API. Checks the names."""
     names.check_verilog(top)
     context = _context(config, bus, top)
-
-    # The C files come first, so that a name is refused before the slow part.
     suffixes = (".h", ".c", "_nist.h", "_nist.c") if context["has_registers"] else (".h",)
-    driver = _render(context, *suffixes)
-    names.check_macros(driver[f"{top}.h"])
-    if top != default:  # The tests compile that one, so a plain export needs no compiler.
-        names.check_c(top, driver)
-
-    pins = verilog.Pins(Peripheral(config, bus, core=core), bus)
-    context |= {"pins": pins, "design": pins.convert(top)}
-    context |= {"steps": vectors.steps(config, quickest_set(config)), "actions": vectors.Action}
-    return _render(context, ".v", ".core", ".toml", "_tb.v", "_vectors.hex") | driver
+    texts = _render(context, *suffixes)
+    names.check_macros(texts[f"{top}.h"])
+    # The tests compile the default, so a plain export needs no compiler.
+    if top != names.default_top(config.scheme):
+        names.check_c(top, texts)
+    return texts
 
 
 def quickest_set(config: CoreConfig) -> SchemeSet:
@@ -77,7 +85,6 @@ def _context(config: CoreConfig, bus: str, top: str) -> dict[str, Any]:
         "calls": calls(config),
         "seeded": seeded_operations(config),
         "patience": patience(config),
-        "core_file": format_core(config),
     }
 
 

@@ -27,14 +27,14 @@ def _part_name(params: SchemeSet, field: PacketField, part: str) -> str:
 
 
 def seed_name(command: Command, *, raw: bool) -> str:
-    """Such as `sign_seed`, or `sign_raw_seed` where the command tells the two apart."""
-    which = "raw seed" if raw and command.accepts_raw_seed else "seed"
-    return identifier(f"{command.features.name} {which}")
+    """Such as `sign_seed`, or `sign_raw_seed` for one that is sent with that flag."""
+    return identifier(f"{command.features.name} {'raw seed' if raw else 'seed'}")
 
 
 def sent(opcode: Opcode, params: SchemeSet, *, raw_seed: bool = False) -> list[Part]:
-    """The parts of a command, under their names in C."""
+    """The parts of a command, under their names in C. `raw_seed` counts where it is accepted."""
     command = params.scheme.commands[opcode]
+    raw_seed &= command.accepts_raw_seed
     return [
         part._replace(name=seed_name(command, raw=raw_seed))
         if part.field is PacketField.SEED

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from meds_hw import model
 from meds_hw.config import CoreConfig
-from meds_hw.host.kat import nist_records, seeds_of
+from meds_hw.host.kat import Answer, KemAnswer, model_answer, nist_records, seeds_of
+from meds_hw.host.kat.records import split_signed
 from meds_hw.host.packets import encode_command
 from meds_hw.layout import response_parts
-from meds_hw.protocol import WORD_BYTES, Opcode, PacketField, SchemeKind, Status
+from meds_hw.protocol import WORD_BYTES, Opcode, PacketField, Status
 from meds_hw.schemes.description import SchemeSet
 
 _Fields = Mapping[PacketField, bytes]
@@ -38,16 +39,14 @@ class _Trial(NamedTuple):
 def steps(config: CoreConfig, params: SchemeSet) -> dict[str, list[Step]]:
     """The commands that the core has, by title."""
     record = nist_records(params)[0]
-    key_seed, seed = seeds_of(record)
-    public_key, secret_key = model.keygen(params, key_seed)
-    keys = {PacketField.PUBLIC_KEY: public_key, PacketField.SECRET_KEY: secret_key}
-
+    answer, (key_seed, seed) = model_answer(record), seeds_of(record)
+    keys = {PacketField.PUBLIC_KEY: answer.public_key, PacketField.SECRET_KEY: answer.secret_key}
     trials = {"generate a key pair": _Trial(Opcode.KEYGEN, keys | {PacketField.SEED: key_seed})}
     given = keys | {PacketField.SEED: seed}
-    if config.scheme.kind is SchemeKind.SIGNATURE:
-        trials |= _signature_trials(params, given | {PacketField.MESSAGE: record.message})
+    if isinstance(answer, Answer):
+        trials |= _signature_trials(params, given, answer)
     else:
-        trials |= _kem_trials(params, given)
+        trials |= _kem_trials(params, given, answer)
     return {
         title: _script(params, trial)
         for title, trial in trials.items()
@@ -55,10 +54,9 @@ def steps(config: CoreConfig, params: SchemeSet) -> dict[str, list[Step]]:
     }
 
 
-def _signature_trials(params: SchemeSet, given: _Fields) -> dict[str, _Trial]:
-    message = given[PacketField.MESSAGE]
-    signature = model.sign(params, given[PacketField.SECRET_KEY], message, given[PacketField.SEED])
-    signed = {**given, PacketField.SIGNATURE: signature}
+def _signature_trials(params: SchemeSet, given: _Fields, answer: Answer) -> dict[str, _Trial]:
+    signature, message = split_signed(params, answer.signed_message)
+    signed = {**given, PacketField.SIGNATURE: signature, PacketField.MESSAGE: message}
     altered = signed | {PacketField.MESSAGE: message + b"!"}
     return {
         "sign": _Trial(Opcode.SIGN, signed),
@@ -67,12 +65,11 @@ def _signature_trials(params: SchemeSet, given: _Fields) -> dict[str, _Trial]:
     }
 
 
-def _kem_trials(params: SchemeSet, given: _Fields) -> dict[str, _Trial]:
+def _kem_trials(params: SchemeSet, given: _Fields, answer: KemAnswer) -> dict[str, _Trial]:
     def fields(ciphertext: bytes, secret: bytes) -> _Fields:
         return {**given, PacketField.CIPHERTEXT: ciphertext, PacketField.SHARED_SECRET: secret}
 
-    public_key, secret_key = given[PacketField.PUBLIC_KEY], given[PacketField.SECRET_KEY]
-    ciphertext, secret = model.encapsulate(params, public_key, given[PacketField.SEED])
+    _, secret_key, ciphertext, secret = answer
     altered = bytes([ciphertext[0] ^ 1]) + ciphertext[1:]
     rejected = fields(altered, model.decapsulate(params, secret_key, altered))
     return {
