@@ -7,15 +7,14 @@ import struct
 import pytest
 
 from meds_hw.cli.export import BUSES
-from meds_hw.config import CoreConfig
 from meds_hw.host import Device, kat
-from meds_hw.params import TOY
-from meds_hw.protocol import Feature
 from meds_hw.sim import Simulator
+from tests.export.cores import KEM
+from tests.export.programs import tool, top_of
 
 
 @pytest.fixture
-def play(tmp_path, tool):
+def play(tmp_path):
     """A function from (command, stall probability[, when to abort]) to (response, cycles)."""
     get_runner = pytest.importorskip(
         "cocotb_tools.runner", reason="needs --extra cocotb"
@@ -26,8 +25,9 @@ def play(tmp_path, tool):
         job = {"bus": bus, "commands": [(command.hex(), *how) for command, *how in commands]}
         (tmp_path / "job.json").write_text(json.dumps(job))
         runner = get_runner("icarus")
-        runner.build(sources=[directory / "meds.v"], hdl_toplevel="meds", build_dir=tmp_path)
-        runner.test(hdl_toplevel="meds", test_module="tests.export.masters", seed=0)
+        top = top_of(directory)
+        runner.build(sources=[directory / f"{top}.v"], hdl_toplevel=top, build_dir=tmp_path)
+        runner.test(hdl_toplevel=top, test_module="tests.export.masters", seed=0)
         answers = json.loads((tmp_path / "answers.json").read_text())
         return [(bytes.fromhex(response), cycles) for response, cycles in answers]
 
@@ -61,16 +61,16 @@ class Recorder(Simulator):
 
 @pytest.fixture(scope="module")
 def bare():
-    core = Recorder(CoreConfig((TOY,), ~Feature(0), parallelism=2))
-    assert kat.run_record(Device(core), kat.nist_records(TOY)[0]).passed
+    core = Recorder(KEM)
+    assert kat.run_record(Device(core), kat.nist_records(KEM.sets[-1])[0]).passed
     return core
 
 
 @pytest.mark.slow
 def test_aborts_leave_both_streams_in_order(exported, play, bare):
-    (keygen, keys, _), _, (verify, _, _) = bare.log
-    commands = [(verify, 0.3, "s_axis_tvalid"), (keygen, 0.3, "m_axis_tvalid"), (keygen, 0.9)]
-    answers = play(exported("axi-stream"), "axi-stream", commands)
+    (keygen, keys, _), _, (decapsulate, _, _) = bare.log
+    commands = [(decapsulate, 0.3, "s_axis_tvalid"), (keygen, 0.3, "m_axis_tvalid"), (keygen, 0.9)]
+    answers = play(exported(KEM.scheme, "axi-stream"), "axi-stream", commands)
     nothing, cut, whole = (response for response, _ in answers)
     assert nothing == b""
     assert 8 < len(cut) < len(keys) and cut == keys[: len(cut) - 8] + bytes(8)
@@ -83,7 +83,7 @@ def test_a_known_answer_record_passes_under_back_pressure(exported, play, bare, 
     stalls = (0.3, 0) if bus == "axi-stream" else (0.3,)
     runs = [(stall, *exchange) for stall in stalls for exchange in bare.log]
     commands = [(command, stall) for stall, command, _, _ in runs]
-    answers = play(exported(bus), bus, commands)
+    answers = play(exported(KEM.scheme, bus), bus, commands)
 
     for (stall, _, expected, bare_cycles), (response, cycles) in zip(runs, answers, strict=True):
         print(f"{bus}, stall {stall}: {cycles} cycles, bare {bare_cycles}")
