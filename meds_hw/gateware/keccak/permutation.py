@@ -7,6 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.keccak.round import LANE, LANES, ROUND_CONSTANTS, ROUNDS, keccak_round
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.select import select
 
 
@@ -25,6 +26,11 @@ class Permutation(wiring.Component):
     lanes of the state; each time they are taken, the state is permuted again. With `lanes=25`,
     one `last` block gives the plain permutation of that block.
 
+    With `restarts`, a state that leaves while `final` is high is marked `last` and erased, and the
+    next input may start in that same cycle. Any other is permuted again at once, in 25 cycles. Both
+    are decided a cycle ahead: so `o.ready`, once high, must stay high until a state is taken, and
+    `final` must be steady from the cycle before `o.valid`.
+
     `clear` starts over from any state, and drops a block that is taken in the same cycle.
     `busy` is high in the cycles that compute a round.
 
@@ -35,14 +41,17 @@ class Permutation(wiring.Component):
 
     clear: Signal
     busy: Signal
+    final: Signal
     i: Any
     o: Any
 
-    def __init__(self, lanes: int = LANES) -> None:
+    def __init__(self, lanes: int = LANES, *, restarts: bool = False) -> None:
         if not 1 <= lanes <= LANES:
             raise ValueError(f"a block has 1 to {LANES} lanes, not {lanes}")
+        self._restarts = restarts
         block = block_signature(lanes)
-        super().__init__({"clear": In(1), "busy": Out(1), "i": In(block), "o": Out(block)})
+        ports = {"clear": In(1), "busy": Out(1), "i": In(block), "o": Out(block)}
+        super().__init__(ports | {"final": In(1)} if restarts else ports)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -71,9 +80,18 @@ class Permutation(wiring.Component):
             ]
         with m.If(self.o.valid & self.o.ready):
             m.d.sync += [finished.eq(0), self.o.valid.eq(0)]
-        with m.If(self.clear):
-            for register in (upcoming, wants_block, squeezing, finished, self.busy, self.o.valid):
+        starts_over = self.clear
+        if self._restarts:
+            leaving = finished & self.o.ready
+            starts_over |= leaving & self.final
+            m.d.comb += self.o.last.eq(self.final)
+            with m.If(leaving):
+                m.d.sync += finished.eq(0)
+        with m.If(starts_over):
+            for register in (upcoming, wants_block, squeezing, finished):
                 m.d.sync += register.eq(register.init)
+        with m.If(self.clear):
+            m.d.sync += [self.busy.eq(0), self.o.valid.eq(0)]
 
         # What is XORed in behind the round: ι's constant, and a block or else zeros. The zeros
         # come from the registers' reset inputs, which leaves the round one input less to a bit.
@@ -88,11 +106,13 @@ class Permutation(wiring.Component):
         # The state needs no reset of its own: `erase` is high throughout one.
         state = [Signal(LANE, name=f"state{k}", reset_less=True) for k in range(LANES)]
         erase = Signal(init=1)
-        m.d.sync += erase.eq(self.clear)
+        m.d.sync += erase.eq(starts_over)
         for lane, result in zip(state, keccak_round(m, state, addend), strict=True):
             with m.If(erase):
                 m.d.sync += lane.eq(0)
             with m.Elif(self.busy):
                 m.d.sync += lane.eq(result)
         m.d.comb += [port.eq(lane) for port, lane in zip(self.o.lanes, state, strict=False)]
+        expose(self, upcoming=upcoming, squeezing=squeezing, finished=finished)
+        expose(self, addend=addend, state=state, erase=erase, round_output=m.submodules.chi_luts)
         return m

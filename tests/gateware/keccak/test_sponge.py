@@ -1,23 +1,20 @@
 # amaranth: UnusedElaboratable=no
 import hashlib
-import random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from meds_hw.gateware.keccak.modes import SHAKE256
 from meds_hw.gateware.keccak.sponge import Sponge
 from tests.gateware.byte_strings import beats, words
 from tests.gateware.clearing import clear, stays_low
+from tests.gateware.keccak.reference import message, output
 from tests.harness import receive, send, simulate
 
 
-def message(length):
-    return random.Random(length).randbytes(length)
-
-
 def shake256(string, count):
-    return words(hashlib.shake_256(string).digest(8 * count))
+    return output(SHAKE256, string, count)
 
 
 async def check_hash(ctx, sponge, string, *, stall=0.0, empty_last=False):

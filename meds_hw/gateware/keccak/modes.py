@@ -1,0 +1,32 @@
+"""What sets one of the sponge's functions apart from another: its rate and its suffix."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Mode:
+    """`suffix` is the byte that follows the input: the domain's bits and the first 1 of pad10*1."""
+
+    rate_bytes: int
+    suffix: int
+
+    def __post_init__(self) -> None:
+        if self.rate_bytes not in range(8, 200, 8):
+            raise ValueError(
+                f"the rate must be a multiple of 8 from 8 to 192, not {self.rate_bytes}"
+            )
+        if not 0x01 <= self.suffix <= 0x7F:
+            raise ValueError(f"the suffix must be from 0x01 to 0x7f, not {self.suffix:#04x}")
+
+    @property
+    def lanes(self) -> int:
+        """The words of a block."""
+        return self.rate_bytes // 8
+
+
+SHAKE128 = Mode(168, 0x1F)
+SHAKE256 = Mode(136, 0x1F)
+SHA3_224 = Mode(144, 0x06)
+SHA3_256 = Mode(136, 0x06)
+SHA3_384 = Mode(104, 0x06)
+SHA3_512 = Mode(72, 0x06)
