@@ -29,9 +29,6 @@ _COLUMNS = 3
 _PLOTTED = Feature.SIGN, Feature.DECAPSULATE, Feature.VERIFY, Feature.ENCAPSULATE, Feature.KEYGEN
 """The first of these that the cores have."""
 
-# Without mathematics a name stays text, whatever it holds.
-_SETTINGS = {"svg.hashsalt": "meds-hw", "svg.fonttype": "none", "text.parse_math": False}
-
 
 def plot(points: Sequence[Point], space: DesignSpace) -> bytes:
     """An SVG image with a panel for each set. The same points give the same bytes."""
@@ -39,7 +36,8 @@ def plot(points: Sequence[Point], space: DesignSpace) -> bytes:
     kinds = dict.fromkeys(single_set_cores(space), _ONE_SET) | {CUSTOM: _CUSTOM}
     columns, rows = min(len(space.sets), _COLUMNS), -(-len(space.sets) // _COLUMNS)
     image = BytesIO()
-    with rc_context(_SETTINGS):
+    # Without mathematics a name stays text, whatever it holds.
+    with rc_context({"svg.hashsalt": "meds-hw", "svg.fonttype": "none", "text.parse_math": False}):
         figure = Figure(figsize=(7 * columns, 4.2 * rows), layout="constrained")
         for index, params in enumerate(space.sets):
             axes = figure.add_subplot(rows, columns, index + 1, title=params.name)
