@@ -117,7 +117,10 @@ class Figures:
     retry_targets: Mapping[str, BySet] = field(default_factory=dict)
     """By preset and set: what each of those retries adds to a target."""
     clearing_target: Callable[[float], float] | None = None
-    """The most cycles of clearing after an operation of so many, such as `prompt_clearing`."""
+    """The most cycles of clearing after an operation of so many, such as `prompt_clearing`.
+
+    It holds for commands that can run back to back: not for loading a key, nor for precomputation.
+    """
     area_targets: Mapping[str, Area] = field(default_factory=dict)
     slower_clocks: Mapping[str, float] = field(default_factory=dict)
     """For each preset that does not hold `CLOCK_MHZ` when routed: the MHz that it does."""

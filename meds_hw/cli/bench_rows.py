@@ -76,7 +76,7 @@ def _row(
     if preset:
         retries = fmean(sample.retries for sample in samples)
         target = figures.target(preset, params, operation, means, retries)
-        if figures.clearing_target and clearing is not None:
+        if figures.clearing_target and period:
             clearing_target = figures.clearing_target(round(cycles))
     published = figures.published_cycles.get(operation, {}).get(params)
     mhz, their_mhz = figures.clock_mhz(preset), figures.published_mhz.get(operation, {}).get(params)

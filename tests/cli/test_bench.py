@@ -84,6 +84,7 @@ def test_clearing_is_held_to_the_scheme_s_own_target(meds_hw, figures):
     figures(kem.SCHEME, clearing_target=lambda cycles: cycles // 100)
     run = meds_hw(f"{KEM} --set long --json")
     assert run.status == 1 and rows_of(run)["decapsulate"]["clearing_met"] is False
+    assert rows_of(run)["load_secret_key"]["clearing_met"] is None
 
 
 def test_the_period_is_that_of_commands_that_wait_in_a_queue(device):
