@@ -74,34 +74,11 @@ def require_length(
 ) -> None:
     """Refuse a key or a ciphertext of the wrong length. It may belong to one of the `others`."""
     if len(value) != (size := params.size(kind)):
-        seems = _appearance(value, [params, *others]) or f"it has {len(value)}"
+        seems = appearance(value, [params, *others]) or f"it has {len(value)}"
         raise ValueError(f"not a {kind} of {params.name}, which has {size} bytes: {seems}")
 
 
-def _having(operation: Feature, sets: Sequence[SchemeSet]) -> list[SchemeSet]:
-    return [params for params in sets if operation in params.scheme.kind.operations]
-
-
-def _why_none_fits(
-    key: bytes, kind: PacketField, sets: Sequence[SchemeSet], operation: Feature
-) -> str:
-    if not is_hex_text(key) and (other_kind := sets_fitting(key, kind, sets)):
-        scheme = other_kind[0].scheme
-        return (
-            f" to {str(operation.name).lower()} with: {_appearance(key, other_kind)},"
-            f" and {scheme.title} is a {scheme.kind.value} scheme"
-        )
-    if seems := _appearance(key, sets):
-        return f": {seems}"
-    candidates = _having(operation, sets) or sets
-    nearest = min(candidates, key=lambda params: abs(params.size(kind) - len(key)))
-    return (
-        f": no parameter set has one of {len(key)} bytes"
-        f" (the nearest is {nearest.name}, with {nearest.size(kind)})"
-    )
-
-
-def _appearance(data: bytes, sets: Sequence[SchemeSet]) -> str | None:
+def appearance(data: bytes, sets: Sequence[SchemeSet]) -> str | None:
     """What the bytes look like, if anything."""
     if not data:
         return "it is empty"
@@ -117,3 +94,26 @@ def _appearance(data: bytes, sets: Sequence[SchemeSet]) -> str | None:
         return None
     more = ", among others" if len(alike) > _LOOKALIKES_SHOWN else ""
     return f"its {len(data)} bytes are the length of {' or '.join(alike[:_LOOKALIKES_SHOWN])}{more}"
+
+
+def _having(operation: Feature, sets: Sequence[SchemeSet]) -> list[SchemeSet]:
+    return [params for params in sets if operation in params.scheme.kind.operations]
+
+
+def _why_none_fits(
+    key: bytes, kind: PacketField, sets: Sequence[SchemeSet], operation: Feature
+) -> str:
+    if not is_hex_text(key) and (other_kind := sets_fitting(key, kind, sets)):
+        scheme = other_kind[0].scheme
+        return (
+            f" to {str(operation.name).lower()} with: {appearance(key, other_kind)},"
+            f" and {scheme.title} is a {scheme.kind.value} scheme"
+        )
+    if seems := appearance(key, sets):
+        return f": {seems}"
+    candidates = _having(operation, sets) or sets
+    nearest = min(candidates, key=lambda params: abs(params.size(kind) - len(key)))
+    return (
+        f": no parameter set has one of {len(key)} bytes"
+        f" (the nearest is {nearest.name}, with {nearest.size(kind)})"
+    )

@@ -122,14 +122,14 @@ def decode_response(opcode: Opcode, params: SchemeSet | None, packet: bytes) -> 
     if word["status"] not in list(Status) or word["reserved"]:
         raise malformed("does not end in a status word")
     status = Status(word["status"])
-    has_set = params is not None and opcode not in _WITHOUT_SET
-    if status is Status.INVALID and not (has_set and params.scheme.commands[opcode].gives_verdict):
+    params = None if opcode in _WITHOUT_SET else params
+    if status is Status.INVALID and not (params and params.scheme.commands[opcode].gives_verdict):
         raise malformed("is a verdict on a signature")
 
     fields, offset = {}, 0
     if status is Status.OK and opcode is Opcode.INFO:
         fields[PacketField.INFO], offset = body, len(body)
-    for part in response_parts(opcode, params) if status is Status.OK and has_set else ():
+    for part in response_parts(opcode, params) if status is Status.OK and params else ():
         fields[part.field] = fields.get(part.field, b"") + body[offset : offset + part.size]
         offset += _padded_size(part.size)
     if offset != len(body):

@@ -6,20 +6,21 @@ from pathlib import Path
 
 import pytest
 
-from meds_hw.config import PRESETS
+from meds_hw import model
+from meds_hw.config import CoreConfig
 from meds_hw.host import Device, errors
-from meds_hw.params import MEDS_9923, MEDS_13220, TOY
-from meds_hw.protocol import Opcode, PacketField, Status
+from meds_hw.protocol import Feature, Opcode, PacketField, SchemeKind, Status
 from meds_hw.sim import Simulator
-from tests.meds import vectors
-from tests.meds.cores import SMALL, SMALL_SETS, TINY, Example
+from tests.tiny import signature
+from tests.tiny.signature import TINY_SIG_A, TINY_SIG_B, TINY_SIG_LONG
 
-PLAIN = vectors.find(vectors.SIGN, "plain")
+KEY_SEED = bytes(TINY_SIG_A.seed_bytes(Feature.KEYGEN, raw=True))
+PUBLIC_KEY, SECRET_KEY = model.keygen(TINY_SIG_A, KEY_SEED)
 
 
 @pytest.fixture
 def device():
-    with Device(Simulator(PRESETS["compact"])) as device:
+    with Device(Simulator("compact", scheme=signature.SCHEME)) as device:
         yield device
 
 
@@ -33,44 +34,43 @@ def test_the_manuals_examples():
 
 
 def test_sets_go_by_name():
-    device, example = Device(Simulator(SMALL, backend="cxxrtl"), SMALL_SETS), Example(TINY, 0)
-    assert device.keygen("tiny", insecure_seed=example.key_seed).secret_key == example.secret_key
-    assert device.execute(Opcode.KEYGEN, "TOY", {PacketField.SEED: bytes(32)}).status is Status.OK
-    device.transport.feed_entropy(example.key_seed)
-    assert device.keygen_sealed("Tiny").params == device.precompute("tiny").params == TINY
-    signatures = [device.sign_precomputed("tiny", b"m"), device.sign_resident("tiny", b"m")]
+    config = CoreConfig(signature.SETS, SchemeKind.SIGNATURE.operations | Feature.ENTROPY)
+    device, name = Device(Simulator(config), config.sets), "TinySig-A"
+    assert device.keygen("tinysig_a", insecure_seed=KEY_SEED).secret_key == SECRET_KEY
+    assert device.execute(Opcode.KEYGEN, name, {PacketField.SEED: KEY_SEED}).status is Status.OK
+    device.transport.feed_entropy(bytes(32))
+    assert device.keygen_sealed(name).params == device.precompute(name).params == TINY_SIG_A
+    signatures = [device.sign_precomputed(name, b"m"), device.sign_resident(name, b"m")]
     device.wipe()
-    device.load_public_key(example.public_key)
-    assert all(device.verify_resident("tiny", b"m", each.signature) for each in signatures)
-    with pytest.raises(errors.UnsupportedError, match="a core that has MEDS-13220"):
-        device.keygen("meds13220")
-    with pytest.raises(ValueError, match=r"no parameter set is called 'tin'; choose .* tiny"):
+    device.load_public_key(PUBLIC_KEY, params=name)
+    assert all(device.verify_resident(name, b"m", each.signature) for each in signatures)
+    with pytest.raises(ValueError, match=r"no parameter set is called 'tin'; choose .* TinySig-A"):
         device.keygen("tin")
 
 
 def test_refusals_are_typed(device):
-    with pytest.raises(errors.UnsupportedError, match="a core that has toy"):
-        device.keygen(TOY)
+    with pytest.raises(errors.UnsupportedError, match=r"TinySig-B\), or a core that has TinySig-L"):
+        device.keygen(TINY_SIG_LONG)
     with pytest.raises(errors.UnsupportedError):
-        device.keygen_sealed(MEDS_13220)
+        device.keygen_sealed(TINY_SIG_A)
     with pytest.raises(errors.NoKeyError):
-        device.precompute(MEDS_13220)
-    device.load_secret_key(PLAIN.secret_key)
+        device.precompute(TINY_SIG_A)
+    device.load_secret_key(SECRET_KEY, params=TINY_SIG_A)
     with pytest.raises(errors.NoKeyError) as refusal:
-        device.sign_resident(MEDS_9923, b"")
+        device.sign_resident(TINY_SIG_B, b"")
     assert refusal.value.status is Status.WRONG_SET
     with pytest.raises(errors.NoPrecomputationError):
-        device.sign_precomputed(MEDS_13220, b"")
+        device.sign_precomputed(TINY_SIG_A, b"")
 
 
 def test_a_failing_source_uses_up_the_precomputation_and_leaves_the_core_usable(device):
     closed = io.BytesIO()
     closed.close()
-    device.load_secret_key(PLAIN.secret_key)
-    device.precompute(MEDS_13220)
+    device.load_secret_key(SECRET_KEY, params=TINY_SIG_A)
+    device.precompute(TINY_SIG_A)
     with pytest.raises(ValueError, match="closed file"):
-        device.sign_precomputed(MEDS_13220, closed)
+        device.sign_precomputed(TINY_SIG_A, closed)
     with pytest.raises(errors.NoPrecomputationError):
-        device.sign_precomputed(MEDS_13220, b"")
-    signed = device.sign(PLAIN.secret_key, io.BytesIO(PLAIN.message), insecure_seed=PLAIN.delta)
-    assert PLAIN.matches(signed.signature)
+        device.sign_precomputed(TINY_SIG_A, b"")
+    signed = device.sign_resident(TINY_SIG_A, io.BytesIO(b"m"))
+    assert model.verify(TINY_SIG_A, PUBLIC_KEY, b"m", signed.signature)

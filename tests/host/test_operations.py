@@ -149,6 +149,15 @@ def test_an_operation_of_the_other_kind_or_on_another_schemes_core_says_so(kem_d
         model.decapsulate(TINY_SIG_A, b"", b"")
 
 
+def test_a_key_of_another_scheme_is_told_what_it_looks_like(kem_device):
+    public_key = key_pair(TINY_SIG_A)[0]
+    for device in (kem_device, Device(Board(kem_device.transport))):
+        with pytest.raises(
+            ValueError, match=r"of TinyKem, which this core holds: .* TinySig-A pub"
+        ):
+            device.load_public_key(public_key)
+
+
 def test_a_seed_or_ciphertext_of_the_wrong_length_never_reaches_the_core(kem_device):
     (public_key, secret_key), start = key_pair(TINY_KEM_LONG), kem_device.transport.cycles
     with pytest.raises(

@@ -1,11 +1,14 @@
 """The model against the reference implementation's cases, and against itself on tiny fields."""
 
+from hashlib import shake_256
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from meds_hw import model
 from meds_hw.params import TOY, ParameterSet
+from meds_hw.protocol import Feature
 from tests.meds import vectors
 
 seeds = st.binary(min_size=32, max_size=32)
@@ -62,6 +65,12 @@ def test_any_set_verifies_its_own_signatures_only(params, seed, delta, message):
     assert len(signature) == params.signature_bytes
     assert model.verify(params, public_key, message, signature)
     assert not model.verify(params, public_key, message + b"\0", signature)
+
+
+def test_delta_is_derived_from_the_key_seed_the_fresh_bytes_and_the_counter():
+    key_seed, fresh = b"k" * 32, b"f" * 32
+    delta = model.expand_seed(TOY, Feature.SIGN, fresh, model.keygen(TOY, key_seed)[1], counter=258)
+    assert delta == shake_256(key_seed + fresh + b"\2\1" + bytes(6)).digest(32)
 
 
 def test_wrong_lengths():

@@ -6,7 +6,7 @@ import warnings
 
 from meds_hw.host.device.commands import BAD_KEY_ADVICE, BasicCommands, seeded_command
 from meds_hw.host.errors import BadKeyError, UnsupportedError
-from meds_hw.host.keys import set_of_key, sets_fitting
+from meds_hw.host.keys import appearance, set_of_key, sets_fitting
 from meds_hw.host.results import Info, KeyPair, LoadedKey, Result, SealedKey
 from meds_hw.protocol import Feature, Opcode, PacketField, Status
 from meds_hw.schemes.description import SchemeSet
@@ -71,12 +71,16 @@ class KeyCommands(BasicCommands):
         params: SchemeSet | str | None,
         operation: Feature = Feature.KEYGEN,
     ) -> SchemeSet:
-        """The core is asked for its sets only if the key fits several."""
+        """A board is asked for its sets only if the key fits several."""
         sets = self.sets
         if params is not None:
             return set_of_key(key, kind, sets, params=self._set(params), operation=operation)
-        if len(sets_fitting(key, kind, sets, operation)) > 1:
-            sets = sets_fitting(key, kind, self._listed_sets or self.info().sets, operation) or sets
+        fitting = sets_fitting(key, kind, sets, operation)
+        own = self._listed_sets or (self.info().sets if len(fitting) > 1 else ())
+        if fitting and own and all(each.scheme is not own[0].scheme for each in fitting):
+            title, seems = own[0].scheme.title, appearance(key, fitting)
+            raise ValueError(f"not a {kind} of {title}, which this core holds: {seems}")
+        sets = sets_fitting(key, kind, own, operation) or sets
         return set_of_key(key, kind, sets, operation=operation)
 
     def _load_secret_key(self, params: SchemeSet, secret_key: bytes, transient: bool) -> int:

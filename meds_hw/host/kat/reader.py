@@ -37,7 +37,8 @@ class _Finder:
 
     def __init__(self, wanted: SchemeSet | None, preferred: Sequence[SchemeSet]) -> None:
         self._wanted, self._preferred = wanted, preferred
-        self._sets = list(dict.fromkeys([*([wanted] if wanted else []), *preferred, *known_sets()]))
+        sets = (wanted, *preferred, *known_sets())
+        self._sets = [params for params in dict.fromkeys(sets) if params]
         self._by_title: dict[str, list[SchemeSet]] = {}
         for params in self._sets:
             for title in {bare_name(params.kat_title), bare_name(params.name)}:
