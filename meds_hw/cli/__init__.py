@@ -15,13 +15,17 @@ from meds_hw.cli import claims
 from meds_hw.cli.process import INTERRUPTED, forgiving_stderr, owning_the_process, pin_exit_status
 from meds_hw.cli.report import showing_the_log
 from meds_hw.host.errors import DeviceError
+from meds_hw.schemes import default_scheme
 
 COMMANDS = [
+    "list",
     "kat",
     "keygen",
     "sign",
     "verify",
     "open",
+    "encapsulate",
+    "decapsulate",
     "bench",
     "info",
     "load",
@@ -37,15 +41,17 @@ EXPECTED_ERRORS = (DeviceError, OSError, ValueError, RuntimeError, MemoryError)
 ERROR = 2
 
 DESCRIPTION = """\
-An open FPGA accelerator for the MEDS post-quantum signature. Commands run on a
-cycle-accurate simulation of the core, or with --port on a board.
+Open FPGA accelerators for post-quantum signatures and KEMs. Commands run on a
+cycle-accurate simulation of a core, or with --port on a board.
 
-MEDS's parameter sets fall short of their nominal security levels: use them for
-research and evaluation, not to protect real data."""
+A scheme may be fit only for research: read its standing in `meds-hw list` before
+it protects real data. Without --set or --scheme, a command means {scheme.title}:
+{scheme.standing}"""
 
 EPILOG = """\
 start here:
-  meds-hw kat           run NIST's known-answer tests on all six parameter sets
+  meds-hw list          the schemes, their standing and their parameter sets
+  meds-hw kat           run a NIST known-answer test of each parameter set
   meds-hw sign --help   every command explains itself, with examples
 
 exit status: 0 success, 1 an invalid signature or a failed test, 2 any other error"""
@@ -58,8 +64,20 @@ class _Parser(argparse.ArgumentParser):
         return argparse.RawDescriptionHelpFormatter(self.prog)
 
 
+class _ShowVersion(argparse.Action):
+    """Looks the version up only when asked, since that is slow."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(parser.prog, version("meds-hw"), flush=True)
+        parser.exit()
+
+
 def build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="meds-hw", description=DESCRIPTION, epilog=EPILOG)
+    description = DESCRIPTION.format(scheme=default_scheme())
+    parser = _Parser(prog="meds-hw", description=description, epilog=EPILOG)
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command")
     for name in COMMANDS:
         module = import_module(f"{__name__}.{name}")

@@ -1,21 +1,22 @@
-"""The one place where `--core` and `--port` become a `Device`."""
+"""The one place where the options for a core or a port become a `Device`."""
 
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from meds_hw.cli import core
-from meds_hw.cli.files import Files, waveform_path
+from meds_hw.cli.files import waveform_path
 from meds_hw.cli.report import cycle_bar
 from meds_hw.config import CoreConfig, presets
 from meds_hw.framing import DEFAULT_BAUD
 from meds_hw.host import Device
 from meds_hw.params import known_sets
-from meds_hw.protocol import Feature, PacketField
+from meds_hw.protocol import Feature, feature_names
 from meds_hw.schemes.description import SchemeSet
 
 
 def _require_board_options(args: Namespace) -> None:
+    core.stated_scheme(args)  # Even a name that the command has no use for must exist.
     if args.vcd is not None:
         raise ValueError("--vcd records a simulation, so it cannot go with --port")
     if isinstance(args.core, str):
@@ -33,7 +34,7 @@ def open_device(args: Namespace, progress: Callable[[int], object] | None = None
         raise ValueError("--vcd-cycles and --vcd-limit need --vcd")
     if args.port is not None:
         _require_board_options(args)
-        sets = (*core.custom_sets(args), *known_sets())
+        sets = (*known_sets(), *core.custom_sets(args))
         from meds_hw.host.serial import SerialTransport
 
         return Device(SerialTransport(args.port, args.baud or DEFAULT_BAUD), sets)
@@ -47,8 +48,8 @@ def open_device(args: Namespace, progress: Callable[[int], object] | None = None
     if args.vcd is not None:
         start, stop = args.vcd_cycles or (0, None)
         limit = args.vcd_limit * 10**6 if args.vcd_limit else Waveform.max_bytes
-        vcd = Waveform(waveform_path(args.vcd), start, stop, limit)
-    return Device(Simulator(config, vcd=vcd, progress=progress), config.sets)
+        vcd = Waveform(waveform_path(args.vcd, core.custom_sets(args)), start, stop, limit)
+    return Device(Simulator(config, vcd=vcd, progress=progress))
 
 
 def require_set(args: Namespace, params: SchemeSet) -> None:
@@ -61,22 +62,20 @@ def require_set(args: Namespace, params: SchemeSet) -> None:
         raise ValueError(f"the {name} core does not have {params.name}; use {advice}")
 
 
+def require_operations(args: Namespace, operations: Feature) -> None:
+    """The same for operations."""
+    if args.port is None and (lacking := operations & ~core.chosen_core(args).features):
+        raise ValueError(
+            f"the core is described without {feature_names(lacking)}, which {args.command} needs"
+        )
+
+
 def require_port(args: Namespace, what: str) -> None:
     if args.port is None:
         raise ValueError(
             f"{what} needs --port, because a simulated core ends with its command"
             " (`meds-hw serve` keeps one running behind a port)"
         )
-
-
-def chosen_key(args: Namespace, files: Files, kind: PacketField) -> tuple[SchemeSet, bytes | None]:
-    """The set and the key that the options name. A resident key is None."""
-    if args.resident is None:
-        return files.read_key(args.key, kind)
-    require_port(args, "--resident")
-    params = core.chosen_set(args)
-    assert params is not None
-    return params, None
 
 
 def expected_cycles(
@@ -92,7 +91,9 @@ def working_on(
     args: Namespace, params: SchemeSet, operation: Feature, message_bytes: int = 0
 ) -> Iterator[Device]:
     """A device for one operation on `params`, with a progress bar if that takes long."""
+    args = core.with_scheme(args, params.scheme)
     require_set(args, params)
+    require_operations(args, operation)
     with (
         cycle_bar(args.command, expected_cycles(args, params, operation, message_bytes)) as bar,
         open_device(args, bar.update) as device,

@@ -99,7 +99,7 @@ def add_core(
         metavar="OPERATION,...",
         help="build it for only these, such as keygen,sign or decapsulate",
     )
-    add("--parallelism", type=int, metavar="N", help="one of the scheme's", **several)
+    add("--parallelism", type=int, metavar="N", help="build it with this much", **several)
     add("--entropy", action="store_true", help="add the stream that sealed keys are made from")
 
 
@@ -153,6 +153,12 @@ def custom_sets(args: Namespace) -> tuple[SchemeSet, ...]:
     """Those that the core file defines."""
     sets = args.core.config.sets if isinstance(args.core, CoreFile) else ()
     return tuple(params for params in sets if params not in params.scheme.known_sets)
+
+
+def listed_sets(args: Namespace) -> tuple[SchemeSet, ...]:
+    """The core's, if `--sets` or a core file lists them."""
+    in_file = args.core.config.sets if isinstance(args.core, CoreFile) else ()
+    return _sets_to_build(args) or in_file
 
 
 def with_scheme(args: Namespace, scheme: Scheme) -> Namespace:

@@ -3,6 +3,7 @@
 import errno
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -10,15 +11,12 @@ from typing import IO, Self, TextIO
 
 from meds_hw.cli import claims
 from meds_hw.cli.claims import Place
-from meds_hw.host.keys import set_of_key
+from meds_hw.cli.source import SMALL_FILE_BYTES, Input
 from meds_hw.outputs import Draft, blaming, publish_together
 from meds_hw.outputs.streams import is_stream, make_private, open_stream, write_all
 from meds_hw.params import known_sets
-from meds_hw.protocol import PacketField
-from meds_hw.schemes.meds.sets import ParameterSet
-
-SMALL_FILE_BYTES = 1 << 20
-"""More than any key or signature takes, even as hex."""
+from meds_hw.protocol import PacketField, SchemeKind
+from meds_hw.schemes.description import SchemeSet
 
 _FORCE = "add --force to overwrite it"
 
@@ -29,36 +27,14 @@ def _binary(standard: TextIO | None) -> IO[bytes]:
     return standard.buffer
 
 
-def _check_not_a_key(path: str, advice: str) -> None:
+def _check_not_a_key(path: str, custom_sets: Sequence[SchemeSet], advice: str) -> None:
     size = os.path.getsize(path)
-    for params in known_sets():
-        if size in (params.public_key_bytes, params.secret_key_bytes):
-            raise ValueError(f"{path} has the length of a {params.name} key; {advice}")
-
-
-class Input:
-    """A binary file whose errors name it, and that can copy what is read to an `Output`."""
-
-    def __init__(self, file: IO[bytes], name: str, what: str) -> None:
-        self.file, self.name, self.what = file, name, what
-        self.copy: Output | None = None
-        self.status: os.stat_result | None = None
-        with suppress(OSError):
-            self.status = os.fstat(file.fileno())
-
-    @property
-    def size(self) -> int:
-        """The length if it is known, else zero."""
-        return self.status.st_size if self.status else 0
-
-    def read(self, size: int, /) -> bytes:
-        with blaming(f"read the {self.what} from {self.name}"):
-            data = self.file.read(size)
-            if data is None:
-                raise BlockingIOError(errno.EAGAIN, "it is in non-blocking mode")
-        if self.copy:
-            self.copy.write(data)
-        return data
+    for params in (*custom_sets, *known_sets()):
+        guarded = {params.public_key_bytes: "key", params.secret_key_bytes: "key"}
+        if params.scheme.kind is SchemeKind.KEM:
+            guarded.setdefault(params.size(PacketField.SHARED_SECRET), "shared secret")
+        if size in guarded:
+            raise ValueError(f"{path} has the length of a {params.name} {guarded[size]}; {advice}")
 
 
 class Output:
@@ -119,10 +95,12 @@ class Files:
     """Open the inputs, then create the outputs, then do the work, then `commit`.
 
     So a file that cannot be used is reported before the work starts, and no output lands on an
-    input. Leaving the `with` block without `commit` leaves every file as it was.
+    input. Leaving the `with` block without `commit` leaves every file as it was. Keys of
+    the `custom_sets` are guarded like those of the known ones.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, custom_sets: Sequence[SchemeSet] = ()) -> None:
+        self._custom_sets = custom_sets
         self._claims = claims.current()
         self._outputs: list[Output] = []
         self._stack = ExitStack()
@@ -140,17 +118,21 @@ class Files:
                 file = _binary(sys.stdin)
             else:
                 file = self._stack.enter_context(open(path, "rb"))
-        return Input(file, place.name, what)
+        source = Input(file, place.name, what)
+        self._stack.callback(source.close)
+        return source
 
-    def read_key(self, path: str, kind: PacketField) -> tuple[ParameterSet, bytes]:
-        source = self.open(path, kind.value)
-        key = source.read(SMALL_FILE_BYTES + 1)
-        if len(key) > SMALL_FILE_BYTES:
-            raise ValueError(f"{source.name} is not a {kind.value}: it is far too long")
-        try:
-            return set_of_key(key, kind), key
-        except ValueError as error:
-            raise ValueError(f"{source.name} is {error}") from None
+    def read_small(self, path: str, kind: PacketField) -> tuple[str, bytes]:
+        """What to call a key's or a ciphertext's file, and all its bytes."""
+        source = self.open(path, kind)
+        data = source.read(SMALL_FILE_BYTES + 1)
+        if len(data) > SMALL_FILE_BYTES:
+            raise ValueError(f"{source.name} is not a {kind}: it is far too long")
+        return source.name, data
+
+    def create_secret(self, path: str, what: str, *, force: bool) -> Output:
+        """For its owner alone. Without `force`, it replaces no file."""
+        return self.create(path, what, force=force, new=True, secret=True)
 
     def create(
         self,
@@ -168,7 +150,7 @@ class Files:
         if replaces and not force:
             if new:
                 raise ValueError(f"{path} exists; {_FORCE}")
-            _check_not_a_key(path, _FORCE)
+            _check_not_a_key(path, self._custom_sets, _FORCE)
 
         output = Output(place, what, secret, overwrite=replaces or not new)
         self._stack.callback(output.close)
@@ -190,14 +172,14 @@ class Files:
         publish_together(drafts)
 
 
-def waveform_path(path: str) -> str:
+def waveform_path(path: str, custom_sets: Sequence[SchemeSet]) -> str:
     """Put `--vcd` through the guards of every other output, and return what to open for it."""
     claimed = claims.current()
     place = claimed.write(path, "waveforms")
     if _is_file(place):
         if not os.path.realpath(path).lower().endswith(".vcd"):
             raise ValueError(f"{path} exists, and waveforms overwrite only a file named *.vcd")
-        _check_not_a_key(path, "give the waveforms another name")
+        _check_not_a_key(path, custom_sets, "give the waveforms another name")
     if not place.is_stdout:
         return path
     with blaming("write the waveforms to standard output"):

@@ -7,6 +7,7 @@ from meds_hw.cli.connect import open_device
 from meds_hw.cli.report import emit
 from meds_hw.protocol import Feature, Resident
 
+_USE_SECRET_KEYS = Feature.SIGN | Feature.DECAPSULATE
 _RESIDENT = {
     Resident.UNKNOWN: "unknown (this bitstream does not say)",
     Resident.NONE: "none",
@@ -21,8 +22,8 @@ def add_parser(subparsers: options.Subparsers) -> None:
     parser = subparsers.add_parser(
         "info",
         help="describe a core",
-        description="Ask a core for its protocol version, parameter sets, operations and clock,\n"
-        "and for the kind and the set of its resident key.",
+        description="Ask a core for its protocol version, scheme, parameter sets, operations and\n"
+        "clock, and for the kind and the set of its resident key.",
         epilog="example:\n  meds-hw info --port /dev/ttyUSB1",
     )
     options.add_device(parser)
@@ -37,17 +38,19 @@ def run(args: Namespace) -> int:
     lines = {
         "device": transport.description,
         "protocol": f"version {info.version}",
+        "scheme": info.scheme.title if info.scheme else "one that this host does not know",
         "sets": ", ".join(info.set_names),
         "features": ", ".join(features),
         "parallelism": info.parallelism,
         "clock": clock,
         "resident key": resident,
     }
-    if Feature.SIGN in info.features:
+    if info.scheme and info.scheme.checks_keys and info.features & _USE_SECRET_KEYS:
         lines["key check"] = "by the core" if info.checks_keys else "by the host"
     facts = {
         "device": transport.description,
         "version": info.version,
+        "scheme": info.scheme.name if info.scheme else None,
         "sets": info.set_names,
         "features": features,
         "parallelism": info.parallelism,

@@ -5,20 +5,22 @@ from argparse import Namespace
 from meds_hw.cli import options
 
 DESCRIPTION = """\
-Run NIST's known-answer tests: generate the keys, sign and verify, all in the core.
+Run NIST's known-answer tests: key generation and the scheme's other two
+operations, all in the core.
 
   no file   derive NIST's records and compare with the reference's pinned digests
-  a .rsp    compare with the answers in that file
+  a .rsp    compare with the answers in that file; its header or lengths give the set
   a .req    write the .rsp that NIST's generator would; this needs --set
 
-A request that is not one of NIST's has no known answer, so it is checked
-against the model, and the report says so.
+A custom set, or a request that is not one of NIST's, has no known answer. It is
+checked against the model, and the report says so.
 
 The first run builds the simulator, and later ones reuse it."""
 
 EPILOG = """\
 examples:
   meds-hw kat                                  one record of each set
+  meds-hw kat --scheme all                     and of every scheme
   meds-hw kat --set MEDS-13220 --count 100     all records of one set
   meds-hw kat PQCsignKAT_2416.rsp --count 5
   meds-hw kat PQCsignKAT_2416.req --set MEDS-13220 -o PQCsignKAT_2416.rsp

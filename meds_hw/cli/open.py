@@ -3,10 +3,11 @@
 from argparse import Namespace
 
 from meds_hw.cli import options
-from meds_hw.cli.connect import chosen_key
+from meds_hw.cli.core import custom_sets
 from meds_hw.cli.files import Files
+from meds_hw.cli.keys import chosen_key
 from meds_hw.cli.verify import judge
-from meds_hw.protocol import PacketField
+from meds_hw.protocol import Feature, PacketField
 
 EPILOG = """\
 example:
@@ -19,9 +20,9 @@ def add_parser(subparsers: options.Subparsers) -> None:
     parser = subparsers.add_parser(
         "open",
         help="check a signed message and extract the message",
-        description="Check a signed message: a signature and then the message, as NIST's API and\n"
-        "`meds-hw sign --attached` write it. No byte of the message is given out unless\n"
-        "the signature is valid. `-` is standard input or output.",
+        description="Check a signed message, as NIST's API and `sign --attached` write it.\n"
+        "No byte of the message is given out unless the signature is valid. `-` is\n"
+        "standard input or output.",
         epilog=EPILOG,
     )
     parser.add_argument("signed", metavar="SIGNED", help="the signed message")
@@ -34,10 +35,13 @@ def add_parser(subparsers: options.Subparsers) -> None:
 
 
 def run(args: Namespace) -> int:
-    with Files() as files:
-        params, key = chosen_key(args, files, PacketField.PUBLIC_KEY)
+    with Files(custom_sets(args)) as files:
+        key = chosen_key(args, files, PacketField.PUBLIC_KEY, Feature.VERIFY)
         signed = files.open(args.signed, "signed message")
-        signature = signed.read(params.signature_bytes)
+        output = None
         if args.output is not None:
-            signed.copy = files.create(args.output, "message", force=args.force, binary=False)
-        return judge(args, files, (params, key), signed, signature)
+            output = files.create(args.output, "message", force=args.force, binary=False)
+        take = signed.take_end if key.params.scheme.message_first else signed.read
+        signature = take(key.params.signature_bytes)
+        signed.copy = output.write if output else None
+        return judge(args, files, key, signed, signature)

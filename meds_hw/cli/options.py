@@ -5,24 +5,12 @@ import re
 from typing import TYPE_CHECKING, TypeAlias
 
 from meds_hw.cli.core import SetOption, add_core
-from meds_hw.params import set_named
 from meds_hw.protocol import PacketField
-from meds_hw.schemes.meds.sets import SEED_BYTES, STANDARD_SETS, ParameterSet
 
 if TYPE_CHECKING:
     Subparsers: TypeAlias = argparse._SubParsersAction[argparse.ArgumentParser]
 else:
     Subparsers = argparse.Action
-
-DEFAULT_CORE = "fast"
-SET_NAMES = ", ".join(params.name for params in STANDARD_SETS)
-
-
-def parameter_set(text: str) -> ParameterSet:
-    try:
-        return set_named(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def positive(text: str) -> int:
@@ -38,14 +26,11 @@ def cycle_window(text: str) -> tuple[int, int | None]:
     return int(match[1] or 0), int(match[2]) if match[2] else None
 
 
-def seed(text: str) -> bytes:
+def _hex_bytes(text: str) -> bytes:
     try:
-        value = bytes.fromhex(text.lower().removeprefix("0x"))
+        return bytes.fromhex(text.lower().removeprefix("0x"))
     except ValueError:
-        value = b""
-    if len(value) != SEED_BYTES:
-        raise argparse.ArgumentTypeError(f"a seed is exactly {2 * SEED_BYTES} hex digits")
-    return value
+        raise argparse.ArgumentTypeError("a seed is an even number of hex digits") from None
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -74,23 +59,32 @@ def add_pool(parser: argparse.ArgumentParser) -> None:
     add_device(parser)
 
 
-def add_insecure_seed(parser: argparse.ArgumentParser, what: str) -> None:
+def add_insecure_seed(parser: argparse.ArgumentParser, at_stake: str = "the secret key") -> None:
+    """The option that `keys.insecure_seed` reads."""
     parser.add_argument(
         "--insecure-seed",
-        type=seed,
+        type=_hex_bytes,
         metavar="HEX",
-        help=f"for tests only: {what}, as 64 hex digits. Whoever knows it has the secret key",
+        help="for tests only: the random bytes that the scheme's reference would draw."
+        f" Whoever knows them has {at_stake}",
+    )
+
+
+def add_set_of_key(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--set", help="the key's parameter set (default: the only one that its length fits)"
     )
 
 
 def add_key(parser: argparse.ArgumentParser, kind: PacketField) -> None:
-    """The options that `connect.chosen_key` reads: a key's file, or the board's resident key."""
+    """The options that `keys.chosen_key` reads: a key's file, or the board's resident key."""
+    add_set_of_key(parser)
     group = parser.add_mutually_exclusive_group(required=True)
     group.add_argument(
         f"--{kind.value.replace(' ', '-')}",
         dest="key",
         metavar="FILE",
-        help=f"the {kind.value}, whose length gives its parameter set",
+        help=f"the {kind.value}, as raw bytes",
     )
     group.add_argument(
         "--resident",
@@ -99,5 +93,14 @@ def add_key(parser: argparse.ArgumentParser, kind: PacketField) -> None:
     )
 
 
+def add_shared_secret(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--shared-secret",
+        metavar="FILE",
+        required=True,
+        help="where to write it: a new file that only you can read",
+    )
+
+
 def add_force(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--force", action="store_true", help="overwrite even a key file")
+    parser.add_argument("--force", action="store_true", help="overwrite even a key or a secret")

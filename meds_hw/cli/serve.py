@@ -34,21 +34,23 @@ def add_parser(subparsers: options.Subparsers) -> None:
 def run(args: Namespace) -> int:
     if os.name != "posix":
         raise RuntimeError("this needs pseudo-terminals, so on Windows run it under WSL")
-    config = chosen_core(args)
-    name = core_name(config)
     from meds_hw.sim.board import SimulatedBoard
     from meds_hw.sim.terminal import Terminal
 
+    config = chosen_core(args)
+    title, name = config.scheme.title, core_name(config)
     with (
         SimulatedBoard(config) as board,
         Terminal(board) as terminal,
         suppress(KeyboardInterrupt),
     ):
         print(
-            f"Simulating a board with the {name} core until Ctrl-C. Its --port is:",
+            f"Simulating a {title} board with the {name} core until Ctrl-C. Its --port is:",
             file=sys.stderr,
         )
-        emit(args, terminal.path, {"port": terminal.path, "core": name})
+        emit(
+            args, terminal.path, {"port": terminal.path, "scheme": config.scheme.name, "core": name}
+        )
         sys.stdout.flush()
         terminal.serve()
     return 0

@@ -3,13 +3,14 @@
 from argparse import Namespace
 
 from meds_hw.cli import options
-from meds_hw.cli.connect import chosen_key, working_on
-from meds_hw.cli.files import SMALL_FILE_BYTES, Files, Input
+from meds_hw.cli.connect import working_on
+from meds_hw.cli.files import Files
+from meds_hw.cli.keys import ChosenKey, chosen_key
 from meds_hw.cli.report import emit, emit_result
+from meds_hw.cli.source import SMALL_FILE_BYTES, Input
 from meds_hw.host.keys import HEX_ADVICE, is_hex_text
-from meds_hw.params import known_sets
 from meds_hw.protocol import Feature, PacketField
-from meds_hw.schemes.meds.sets import ParameterSet
+from meds_hw.schemes.description import SchemeSet
 
 EPILOG = """\
 example:
@@ -23,8 +24,8 @@ def add_parser(subparsers: options.Subparsers) -> None:
         "verify",
         help="check a file's signature",
         description="Check a detached signature. `-` is standard input.\n\n"
-        "Anyone can alter a valid MEDS signature into another valid one, so never use\n"
-        "its bytes to identify what was signed.",
+        "In some schemes, anyone can alter a valid signature into another valid one, so\n"
+        "never use its bytes to identify what was signed.",
         epilog=EPILOG,
     )
     parser.add_argument("message", metavar="MESSAGE", help="the file that was signed")
@@ -33,7 +34,7 @@ def add_parser(subparsers: options.Subparsers) -> None:
     options.add_device(parser)
 
 
-def _defect(params: ParameterSet, signature: bytes, message: Input) -> str | None:
+def _defect(params: SchemeSet, signature: bytes, message: Input) -> str | None:
     """Why these bytes cannot be a signature of this set, whatever the message."""
     size, needed = len(signature), params.signature_bytes
     if is_hex_text(signature):
@@ -42,7 +43,8 @@ def _defect(params: ParameterSet, signature: bytes, message: Input) -> str | Non
         return None
     length = "is far too long" if size > SMALL_FILE_BYTES else f"has {size} bytes"
     defect = f"it {length}, and a {params.name} signature has {needed}"
-    if other := next((each for each in known_sets() if each.signature_bytes == size), None):
+    sets = params.scheme.known_sets
+    if other := next((each for each in sets if each.signature_bytes == size), None):
         return f"{defect}; this is the length of a {other.name} signature"
     if message.size == needed:
         return f"{defect}; are MESSAGE and SIGNATURE swapped?"
@@ -54,7 +56,7 @@ def _defect(params: ParameterSet, signature: bytes, message: Input) -> str | Non
 def judge(
     args: Namespace,
     files: Files,
-    key: tuple[ParameterSet, bytes | None],
+    key: ChosenKey,
     message: Input,
     signature: bytes,
 ) -> int:
@@ -70,7 +72,7 @@ def judge(
         if public_key is None:
             verdict = device.verify_resident(params, message, signature)
         else:
-            verdict = device.verify(public_key, message, signature)
+            verdict = device.verify(public_key, message, signature, params=params)
     if verdict:
         files.commit()
     text = "valid signature" if verdict else "INVALID signature"
@@ -80,7 +82,7 @@ def judge(
 
 def run(args: Namespace) -> int:
     with Files() as files:
-        key = chosen_key(args, files, PacketField.PUBLIC_KEY)
+        key = chosen_key(args, files, PacketField.PUBLIC_KEY, Feature.VERIFY)
         message = files.open(args.message, "message")
         signature = files.open(args.signature, "signature").read(SMALL_FILE_BYTES + 1)
         return judge(args, files, key, message, signature)

@@ -13,14 +13,18 @@ from pathlib import Path
 import pytest
 
 from meds_hw.cli import COMMANDS, build_parser
+from meds_hw.schemes import SCHEMES_VARIABLE
+from tests.cli.running import MEDS_HW
 
-MEDS_HW = [sys.executable, "-m", "meds_hw"]
 ROOT = Path(__file__).parents[2]
-SIGN = [*MEDS_HW, "sign", "--core", "compact", "--secret-key", "sk", "-", "-o", "sig"]
+SIGN = [*MEDS_HW, "sign", "--secret-key", "sk", "-", "-o", "sig"]
+ATTACH = "sign --secret-key sk - --attached -o msg"
+OPEN = "open --public-key pk - -o msg"
 
 
-def test_help_imports_nothing_slow():
-    command = [sys.executable, "-X", "importtime", "-m", "meds_hw", "--help"]
+@pytest.mark.parametrize("word", ["--help", "--version", "list"])
+def test_a_command_that_needs_no_core_imports_nothing_slow(word):
+    command = [sys.executable, "-X", "importtime", "-m", "meds_hw", word]
     run = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip().split(".")[0] for line in run.stderr.splitlines()}
     assert "argparse" in imported
@@ -45,26 +49,26 @@ def start(command, **options):
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])
-def test_a_signal_in_mid_message_loses_nothing_and_leaves_nothing(contents, name):
+@pytest.mark.parametrize("line", [ATTACH, OPEN])
+def test_a_signal_in_mid_message_loses_nothing_and_leaves_nothing(contents, name, line):
     before, number = contents(), signal.Signals[name]
-    line = "open --core compact --public-key pk - -o msg"
     with start([*MEDS_HW, *line.split()]) as process:
-        # More than a pipe holds, so the core is reading.
-        process.stdin.write(before["sig"] + bytes(200_000))
+        # More than a pipe holds, so the command is reading.
+        process.stdin.write(bytes(200_000))
         process.stdin.flush()
         assert contents() == before
         process.send_signal(number)
         _, err = process.communicate()
     if number != signal.SIGKILL:
         assert process.returncode == 130
-        assert err.endswith(b"meds-hw open: interrupted\n")
+        assert err.endswith(f"meds-hw {line.split()[0]}: interrupted\n".encode())
     assert contents() == before
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_a_hail_of_signals_ends_parallel_simulators_in_order(meds_hw):
-    assert meds_hw("info").status == 0
-    line = "kat --core compact --set 13220 --count 100 --jobs 2"
+    assert meds_hw("info --scheme tinysig").status == 0
+    line = "kat --scheme tinysig --count 100 --jobs 2"
     with start(
         [*MEDS_HW, *line.split()], env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     ) as process:
@@ -92,32 +96,47 @@ def test_a_library_that_gives_up_for_lack_of_memory_is_no_verdict(body, status):
 
 def test_a_file_that_cannot_grow_keeps_its_old_contents(meds_hw, contents):
     resource = pytest.importorskip("resource")
-    assert meds_hw("info").status == 0  # The limit would also stop the simulator's build.
+    assert (
+        meds_hw("info --scheme tinysig").status == 0
+    )  # The limit would also stop the simulator's build.
     before = contents()
     run = subprocess.run(
         SIGN,
         input=b"",
         capture_output=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)),
     )
     assert run.returncode == 2
     assert run.stderr == b"meds-hw sign: error: cannot write the signature to sig: File too large\n"
     assert contents() == before
 
 
-@pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_a_100_megabyte_message_streams_in_constant_memory(meds_hw):
-    def peak_kilobytes_after(megabytes):
-        for _ in range(megabytes):
-            process.stdin.write(bytes(1_000_000))
-        return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
+def peak_kilobytes(line, source):
+    """Of a command that reads the file `source` through a pipe."""
+    with subprocess.Popen([*MEDS_HW, *line.split()], stdin=subprocess.PIPE) as process:
+        with open(source, "rb") as file, process.stdin as pipe:
+            shutil.copyfileobj(file, pipe)
+        status, peak = Path(f"/proc/{process.pid}/status"), 0
+        while found := re.search(r"VmHWM:\s*(\d+)", status.read_text()):  # Until it has ended.
+            peak = int(found[1])
+            time.sleep(0.005)
+    assert process.returncode == 0 and peak
+    return peak
 
-    assert meds_hw("info").status == 0  # A build's peak would hide the difference.
-    with subprocess.Popen(SIGN, stdin=subprocess.PIPE) as process:
-        early, late = peak_kilobytes_after(1), peak_kilobytes_after(99)
-    assert process.returncode == 0
-    assert late < early + 5000
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("megabytes", [14, pytest.param(100, marks=pytest.mark.slow)])
+def test_a_long_message_streams_in_constant_memory(meds_hw, megabytes):
+    def peaks(megabytes):
+        Path("long").write_bytes(message := bytes(megabytes * 1_000_000))
+        signing = peak_kilobytes("sign --secret-key sk - --attached -o signed", "long")
+        opening = peak_kilobytes(OPEN, "signed")
+        assert Path("msg").read_bytes() == message
+        return signing, opening
+
+    assert meds_hw("info --scheme tinysig").status == 0  # A build's peak would hide the difference.
+    for short, long in zip(peaks(3), peaks(megabytes), strict=True):
+        assert long < short + 5000
 
 
 @pytest.mark.slow
@@ -125,7 +144,10 @@ def test_a_100_megabyte_message_streams_in_constant_memory(meds_hw):
     not (shutil.which("uv") and (ROOT / ".git").exists()), reason="needs uv and a git checkout"
 )
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_installed_outside_the_checkout(tmp_path, source):
+def test_installed_outside_the_checkout(tmp_path, monkeypatch, source):
+    for variable in (SCHEMES_VARIABLE, "PYTHONPATH"):  # They lead to the checkout.
+        monkeypatch.delenv(variable)
+
     def run(*command):
         return subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, check=True).stdout
 

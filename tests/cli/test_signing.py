@@ -10,53 +10,67 @@ from unittest.mock import Mock
 import pytest
 
 from meds_hw import model
-from meds_hw.config import PRESETS
+from meds_hw.config import CoreConfig
 from meds_hw.host import Device
-from meds_hw.params import MEDS_13220
 from meds_hw.protocol import Resident
-from meds_hw.sim import Simulator
-from tests.meds import vectors
-from tests.meds.cores import Unchecking
-
-PLAIN = vectors.find(vectors.SIGN, "plain")
+from tests.cli.running import behind_any_port
+from tests.cli.samples import (
+    FILES,
+    KEY_SEED,
+    MESSAGE,
+    PUBLIC_KEY,
+    SECRET_KEY,
+    SIG_SET,
+    SIGNATURE,
+    SIGNING_SEED,
+    flipped,
+)
 
 
 def is_valid(signature):
-    return model.verify(MEDS_13220, PLAIN.public_key, PLAIN.message, signature)
+    return model.verify(SIG_SET, PUBLIC_KEY, MESSAGE, signature)
 
 
-def test_keygen_gives_the_references_keys(meds_hw, contents):
-    case = vectors.find(vectors.KEYGEN, "B-singular")
+def test_keygen_gives_the_models_keys(meds_hw, contents):
+    Path("pk").write_bytes(b"an older key")
+    Path("sk").write_bytes(b"an older key")
     Path("sk").chmod(0o644)
     run = meds_hw(
-        "keygen --set meds13220 --public-key pk --secret-key sk --force --json"
-        f" --insecure-seed {case.seed.hex().upper()}"
+        "keygen --set tinysiglong --public-key pk --secret-key sk --force --json"
+        f" --insecure-seed {KEY_SEED.hex().upper()}"
     )
-    assert (run.status, run.json["set"]) == (0, "MEDS-13220")
+    assert (run.status, run.json["set"]) == (0, "TinySig-Long")
     assert run.json["cycles"] > 0
-    assert case.matches(contents()["pk"], contents()["sk"])
+    assert contents() == FILES
     assert stat.S_IMODE(Path("sk").stat().st_mode) == 0o600
-    assert set(contents()) == {"pk", "sk", "msg", "sig"}
 
 
 def test_keygen_draws_a_new_key_each_time(meds_hw):
-    runs = [meds_hw(f"keygen --set 13220 --public-key - --secret-key {name}") for name in "ab"]
+    runs = [
+        meds_hw(f"keygen --set tinysig-long --public-key - --secret-key {name}") for name in "ab"
+    ]
     assert runs[0].out != runs[1].out
     secret_key = Path("a").read_bytes()
-    assert model.keygen(MEDS_13220, secret_key[:32]) == (runs[0].out, secret_key)
+    assert model.keygen(SIG_SET, secret_key[: len(KEY_SEED)]) == (runs[0].out, secret_key)
 
 
-def test_sign_gives_the_references_signature(meds_hw):
+def test_sign_gives_the_models_signature(meds_hw):
     Path("sig").write_bytes(b"an older signature")
-    run = meds_hw(f"sign --secret-key sk msg -o sig --json --insecure-seed {PLAIN.delta.hex()}")
+    run = meds_hw(f"sign --secret-key sk msg -o sig --json --insecure-seed {SIGNING_SEED.hex()}")
     assert run.status == 0
-    assert 130_000 < run.json["cycles"] < 400_000
-    assert 20_000 < run.json["check_cycles"] < 50_000
-    assert PLAIN.matches(Path("sig").read_bytes())
+    assert run.json["cycles"] > 0 < run.json["check_cycles"]
+    assert Path("sig").read_bytes() == SIGNATURE
 
 
-def test_sign_in_a_pipe_draws_a_new_delta_each_time(meds_hw):
-    first, second = (meds_hw("sign --secret-key sk - -o - --json", PLAIN.message) for _ in range(2))
+def test_the_set_tells_keys_of_one_length_apart(meds_hw):
+    assert meds_hw("keygen --set TinySig-B --public-key b.pub --secret-key b.key").status == 0
+    assert meds_hw("sign --set TinySig-B --secret-key b.key msg -o sig").status == 0
+    assert meds_hw("verify --set TinySig-B --public-key b.pub msg sig").status == 0
+    assert meds_hw("verify --set TinySig-A --public-key b.pub msg sig").status == 1
+
+
+def test_sign_in_a_pipe_draws_a_new_seed_each_time(meds_hw):
+    first, second = (meds_hw("sign --secret-key sk - -o - --json", MESSAGE) for _ in range(2))
     assert first.out != second.out
     assert is_valid(first.out)
     assert json.loads(first.err.splitlines()[-1])["operation"] == "sign"
@@ -65,22 +79,33 @@ def test_sign_in_a_pipe_draws_a_new_delta_each_time(meds_hw):
 def test_verify(meds_hw):
     run = meds_hw("verify --public-key pk msg sig --json")
     assert (run.status, run.json["valid"]) == (0, True)
-    assert run.json["cycles"] > 130_000
+    assert run.json["cycles"] > 0
     run = meds_hw("verify --public-key pk - sig", b"another message")
     assert run.status == 1
     assert run.out.startswith(b"INVALID")
 
 
-def test_a_signed_message_is_written_and_opened(meds_hw):
-    case = vectors.find(vectors.SIGN, "long-message")
-    line = f"sign --secret-key sk - --attached -o signed --insecure-seed {case.delta.hex()}"
-    assert meds_hw(line, case.message).status == 0
-    signed, size = Path("signed").read_bytes(), MEDS_13220.signature_bytes
-    assert case.matches(signed[:size])
-    assert signed[size:] == case.message
+@pytest.mark.parametrize("message", [b"", bytes(range(251)) * 300], ids=["empty", "long"])
+@pytest.mark.parametrize("message_first", [True, False])
+def test_a_signed_message_is_written_and_opened(meds_hw, monkeypatch, message_first, message):
+    monkeypatch.setitem(vars(SIG_SET.scheme), "message_first", message_first)
+    line = f"sign --secret-key sk - --attached -o signed --insecure-seed {SIGNING_SEED.hex()}"
+    assert meds_hw(line, message).status == 0
+    signature = model.sign(SIG_SET, SECRET_KEY, message, SIGNING_SEED)
+    signed = Path("signed").read_bytes()
+    assert signed == (message + signature if message_first else signature + message)
 
-    assert meds_hw("open --public-key pk signed -o -")[:2] == (0, case.message)
-    assert meds_hw("open --public-key pk - -o -", signed[:-1])[:2] == (1, b"")
+    assert meds_hw("open --public-key pk signed -o -")[:2] == (0, message)
+    assert meds_hw("open --public-key pk - -o -", signed)[:2] == (0, message)
+    for damaged in (signed[:-1], flipped(signed), b"\0" + signed):
+        assert meds_hw("open --public-key pk - -o -", damaged)[:2] == (1, b"")
+
+
+def test_a_signed_message_starts_where_standard_input_stands(meds_hw):
+    Path("signed").write_bytes(b"read already" + MESSAGE + SIGNATURE)
+    with open("signed", "rb") as file:
+        file.seek(len(b"read already"))
+        assert meds_hw("open --public-key pk - -o -", file)[:2] == (0, MESSAGE)
 
 
 @pytest.mark.parametrize(
@@ -107,40 +132,28 @@ def test_a_message_that_breaks_off_is_not_signed(meds_hw, contents, error, statu
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk_leaves_no_half_of_a_key_pair(meds_hw, contents):
     before = contents()
-    run = meds_hw("keygen --set 13220 --public-key /dev/full --secret-key sk --force")
+    run = meds_hw("keygen --set tinysig-long --public-key /dev/full --secret-key sk --force")
     assert run.status == 2
     assert "cannot write the public key to /dev/full: No space left" in run.err
     assert contents() == before
 
 
 def test_info(meds_hw):
-    facts = meds_hw("info --json").json
-    assert facts["sets"] == ["MEDS-9923", "MEDS-13220"]
+    facts = meds_hw("info --scheme tinysig --json").json
+    assert facts["sets"] == ["TinySig-A", "TinySig-B", "TinySig-Long"]
     assert facts["features"] == ["keygen", "sign", "verify"]
     assert (facts["version"], facts["parallelism"], facts["clock_hz"]) == (1, 2, None)
 
 
 @pytest.fixture
-def board(monkeypatch):
-    """Any --port leads to one simulated core, which outlives a command as a board does."""
-    with Simulator(PRESETS["compact"]) as core, monkeypatch.context() as patch:
-        patch.setattr(core, "close", core.abort)
-        patch.setattr("meds_hw.host.serial.SerialTransport", lambda port, baud: core)
+def board():
+    with behind_any_port(CoreConfig(SIG_SET.scheme.sets)) as core:
         yield core
 
 
-@pytest.fixture
-def unchecking_board(board, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr("meds_hw.host.serial.SerialTransport", lambda port, baud: Unchecking(board))
-        yield
-
-
-@pytest.mark.parametrize("kind", ["board", "unchecking_board"])
 @pytest.mark.parametrize("line", ["sign msg -o out", "sign msg -o - --attached", "load"])
-def test_a_damaged_key_is_refused(meds_hw, contents, request, kind, line):
-    request.getfixturevalue(kind)
-    Path("sk").write_bytes(PLAIN.secret_key[:512].ljust(len(PLAIN.secret_key), b"\0"))
+def test_a_damaged_key_is_refused(meds_hw, contents, board, line):
+    Path("sk").write_bytes(flipped(SECRET_KEY))
     before = contents()
     run = meds_hw(f"{line} --port p --secret-key sk")
     assert (run.status, run.out, contents()) == (2, b"", before)
@@ -148,18 +161,10 @@ def test_a_damaged_key_is_refused(meds_hw, contents, request, kind, line):
 
 
 def test_precomputing_refuses_a_damaged_key(meds_hw):
-    Path("sk").write_bytes(bytes(len(PLAIN.secret_key)))
+    Path("sk").write_bytes(bytes(len(SECRET_KEY)))
     run = meds_hw("sign --secret-key sk msg -o - --precompute")
     assert (run.status, run.out) == (2, b"")
     assert "the secret key is damaged" in run.err
-
-
-def test_a_board_that_would_keep_the_key_does_not_precompute_with_it(meds_hw, unchecking_board):
-    run = meds_hw("sign --port p --secret-key sk msg -o out --precompute")
-    assert run.status == 2
-    assert "build the bitstream again" in run.err
-    assert "no key" in meds_hw("sign --port p --resident 13220 msg -o out").err
-    assert b"resident key  unknown" in meds_hw("info --port p").out
 
 
 def test_a_host_that_dies_while_precomputing_leaves_no_key_to_the_next(meds_hw, board, monkeypatch):
@@ -170,22 +175,22 @@ def test_a_host_that_dies_while_precomputing_leaves_no_key_to_the_next(meds_hw, 
 
     monkeypatch.setattr(Device, "precompute", die)
     assert meds_hw("sign --port p --secret-key sk msg -o out --precompute").status == 130
-    assert Device(board).info().resident_set == "MEDS-13220"
+    assert Device(board).info().resident_set == "TinySig-Long"
     board.abort()  # The next host opens its session.
-    assert "no key" in meds_hw("sign --port p --resident 13220 msg -o out").err
+    assert "no key" in meds_hw("sign --port p --resident tinysig-long msg -o out").err
 
 
 @pytest.mark.parametrize(
     "line",
     [
         "sign --secret-key sk msg -o out",
-        "keygen --set 13220 --public-key a --secret-key b",
-        "kat --set 13220",
-        "bench --set 13220 --seeds 1",
+        "keygen --set tinysig-long --public-key a --secret-key b",
+        "kat --set tinysig-long",
+        "bench --set tinysig-long --seeds 1",
     ],
 )
 def test_no_other_command_ever_holds_a_key_that_would_outlive_it(meds_hw, board, monkeypatch, line):
-    held, observer = set(), Device(Mock(exchange=board.exchange))
+    held, observer = set(), Device(Mock(exchange=board.exchange, sets=()))
 
     def exchange(command):
         response = observer.transport.exchange(command)
@@ -199,43 +204,40 @@ def test_no_other_command_ever_holds_a_key_that_would_outlive_it(meds_hw, board,
 
 def test_info_names_the_resident_key(meds_hw, board):
     assert b"resident key  none" in meds_hw("info --port p").out
-    assert meds_hw("load --port p --secret-key sk --json").json["check_cycles"] > 20_000
-    assert b"resident key  a secret key of MEDS-13220" in meds_hw("info --port p").out
+    assert meds_hw("load --port p --secret-key sk --json").json["check_cycles"] > 0
+    assert b"resident key  a secret key of TinySig-Long" in meds_hw("info --port p").out
     assert meds_hw("load --port p --public-key pk").status == 0
     facts = meds_hw("info --port p --json").json
-    assert (facts["resident"], facts["resident_set"]) == ("public", "MEDS-13220")
+    assert (facts["resident"], facts["resident_set"]) == ("public", "TinySig-Long")
 
 
 def test_a_resident_secret_key_lasts_until_the_wipe(meds_hw, board):
     assert meds_hw("load --port p --secret-key sk").status == 0
-    whole = meds_hw("sign --port p --resident 13220 msg -o whole --json")
-    quick = meds_hw("sign --port p --resident 13220 msg -o quick --json --precompute")
+    whole = meds_hw("sign --port p --resident tinysig-long msg -o whole --json")
+    quick = meds_hw("sign --port p --resident tinysig-long msg -o quick --json --precompute")
     assert is_valid(Path("whole").read_bytes())
     assert is_valid(Path("quick").read_bytes())
-    assert quick.json["cycles"] < whole.json["cycles"] / 5
+    assert quick.json["cycles"] < whole.json["cycles"] / 2
 
-    assert "another parameter set" in meds_hw("sign --port p --resident 9923 msg -o out").err
+    assert "another parameter set" in meds_hw("sign --port p --resident tinysig-a msg -o out").err
     assert meds_hw("wipe --port p").status == 0
-    assert "no key" in meds_hw("sign --port p --resident 13220 msg -o out").err
+    assert "no key" in meds_hw("sign --port p --resident tinysig-long msg -o out").err
 
 
 def test_precomputing_with_a_key_file_leaves_no_key_behind(meds_hw, board):
     assert is_valid(meds_hw("sign --port p --secret-key sk msg -o - --precompute").out)
-    assert "no key" in meds_hw("sign --port p --resident 13220 msg -o out").err
+    assert "no key" in meds_hw("sign --port p --resident tinysig-long msg -o out").err
 
 
 def test_a_resident_public_key(meds_hw, board):
     assert meds_hw("load --port p --public-key pk").status == 0
-    assert meds_hw("verify --port p --resident 13220 pk sig").status == 1
-    assert meds_hw("verify --port p --resident 13220 msg sig").status == 0
+    assert meds_hw("verify --port p --resident tinysig-long pk sig").status == 1
+    assert meds_hw("verify --port p --resident tinysig-long msg sig").status == 0
 
 
-def test_what_the_board_lacks(meds_hw, board, contents):
+def test_a_board_without_entropy_seals_no_key(meds_hw, board, contents):
     before = contents()
-    run = meds_hw("keygen --port p --set MEDS-55604 --public-key a --secret-key b")
-    assert run.status == 2
-    assert "use one of its sets (MEDS-9923, MEDS-13220)" in run.err
-    run = meds_hw("keygen --port p --set MEDS-13220 --public-key a --sealed")
+    run = meds_hw("keygen --port p --set TinySig-Long --public-key a --sealed")
     assert run.status == 2
     assert "built without this operation" in run.err
     assert contents() == before

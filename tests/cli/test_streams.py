@@ -15,12 +15,12 @@ from meds_hw.cli.claims import Claims
 from meds_hw.cli.files import Files
 from meds_hw.cli.report import cycle_bar, showing_the_log
 from meds_hw.outputs.streams import write_all
-from meds_hw.params import MEDS_13220
+from tests.cli.samples import SHARED_SECRET, SIG_SET
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
 
-CORE = "--core compact"
-KEYGEN = f"keygen {CORE} --set 13220"
+CORE = "--scheme tinysig"
+KEYGEN = f"keygen {CORE} --set long"
 OPEN = f"open {CORE} --public-key pk signed"
 VALID = f"verify {CORE} --public-key pk msg sig"
 INVALID = f"verify {CORE} --public-key pk msg msg"
@@ -28,7 +28,7 @@ INVALID = f"verify {CORE} --public-key pk msg msg"
 
 @pytest.fixture
 def shell(folder):
-    Path("signed").write_bytes(Path("sig").read_bytes() + Path("msg").read_bytes())
+    Path("signed").write_bytes(Path("msg").read_bytes() + Path("sig").read_bytes())
     Path("log").write_bytes(b"earlier\n")
 
     def run(line, **streams):
@@ -55,7 +55,12 @@ def mode(name):
 def test_no_report_mixes_with_the_data(shell, output):
     run = shell(f"{KEYGEN} --public-key /dev/null --secret-key {output}")
     assert run.returncode == 0
-    assert (len(Path("out").read_bytes()), mode("out")) == (MEDS_13220.secret_key_bytes, 0o600)
+    assert (len(Path("out").read_bytes()), mode("out")) == (SIG_SET.secret_key_bytes, 0o600)
+
+
+def test_a_redirected_shared_secret_is_private_and_alone(shell):
+    run = shell("decapsulate --secret-key kem.key --ciphertext ct --shared-secret - >out 2>&1")
+    assert (run.returncode, Path("out").read_bytes(), mode("out")) == (0, SHARED_SECRET, 0o600)
 
 
 def test_a_descriptor_that_appends_keeps_its_file(folder):
@@ -156,7 +161,7 @@ def test_a_replaced_file_keeps_its_owner_and_permissions(folder, old):
 @pytest.mark.slow
 def test_waveforms_from_the_command_line(shell):
     Path("w.vcd").touch(0o644)
-    run = shell(f"{KEYGEN} --public-key a --secret-key b --vcd w.vcd --vcd-limit 5")
+    run = shell(f"kat {CORE} --count 100 --vcd w.vcd --vcd-limit 5")
     assert run.returncode == 0 and b"at their limit of 5 MB" in run.stderr
     assert mode("w.vcd") == 0o600 and 4_000_000 < Path("w.vcd").stat().st_size <= 5_000_000
 
