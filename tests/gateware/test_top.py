@@ -1,48 +1,48 @@
 # amaranth: UnusedElaboratable=no
-"""The `compact` core behind the link, in simulated time."""
+"""A tiny core behind the link, in simulated time."""
 
 from dataclasses import replace
 
 import pytest
 
 from meds_hw import model
-from meds_hw.config import PRESETS
+from meds_hw.config import presets
 from meds_hw.gateware.link.serial import FORGET_CYCLES
 from meds_hw.gateware.top import Top
-from meds_hw.host import Device, errors, kat
+from meds_hw.host import Device, errors
 from meds_hw.host.link import LinkTransport
 from meds_hw.protocol import Feature
 from meds_hw.sim.board import SimulatedBoard
-from tests.meds import vectors
 from tests.parrot import SimulatedLine, faults
+from tests.schemes.examples import Example
+from tests.tiny.signature import SCHEME, TINY_SIG_B
 
-COMPACT = PRESETS["compact"]
-PLAIN = vectors.find(vectors.SIGN, "plain")
-PARAMS = PLAIN.params
+CONFIG, PARAMS = presets(SCHEME)["compact"], TINY_SIG_B
+EXAMPLE = Example(PARAMS, 0)
 
 
 @pytest.fixture
 def line():
-    with SimulatedBoard(COMPACT) as board:
+    with SimulatedBoard(CONFIG) as board:
         yield SimulatedLine(board)
 
 
 def connect(line):
-    return Device(LinkTransport(line))
+    return Device(LinkTransport(line), [PARAMS])
 
 
 def test_a_message_that_is_damaged_on_the_way_is_signed_as_it_was_sent(line):
-    line.to_board, line.to_host = faults(1, 1e-3), faults(2, 2e-4)
+    line.to_board, line.to_host = faults(1, 1e-3), faults(2, 2e-2)
     message = bytes(range(256)) * 12
-    signed = connect(line).sign(PLAIN.secret_key, message, insecure_seed=PLAIN.delta)
-    assert signed.signature == model.sign(PARAMS, PLAIN.secret_key, message, PLAIN.delta)
+    signed = connect(line).sign(EXAMPLE.secret_key, message, insecure_seed=EXAMPLE.seed)
+    assert signed.signature == model.sign(PARAMS, EXAMPLE.secret_key, message, EXAMPLE.seed)
     assert min(line.to_board.count, line.to_host.count) >= 3
     assert line.board.leds >= {"passed"}
 
 
 def test_a_resident_key_outlives_its_host_but_a_precomputation_does_not(line):
     with connect(line) as device:
-        device.load_secret_key(PLAIN.secret_key)
+        device.load_secret_key(EXAMPLE.secret_key)
     connect(line).precompute(PARAMS)  # This host never says goodbye.
 
     device = connect(line)
@@ -50,21 +50,13 @@ def test_a_resident_key_outlives_its_host_but_a_precomputation_does_not(line):
         device.sign_precomputed(PARAMS, b"")
     assert line.board.leds & {"passed", "failed"} == {"failed"}
     signed = device.sign_resident(PARAMS, b"later")
-    assert model.verify(PARAMS, PLAIN.public_key, b"later", signed.signature)
+    assert model.verify(PARAMS, EXAMPLE.public_key, b"later", signed.signature)
 
     line.board.reset()
     with pytest.raises(errors.NoKeyError):
         connect(line).sign_resident(PARAMS, b"")
 
 
-@pytest.mark.slow
-def test_a_whole_kat_record_under_faults_both_ways(line):
-    line.to_board, line.to_host = faults(3, 5e-4), faults(4, 5e-4)
-    assert kat.run_record(connect(line), kat.nist_records(PARAMS)[0]).passed
-    assert min(line.to_board.count, line.to_host.count) >= 10
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["operation", "WIPE", "reset"])
 def test_the_links_memories_end_up_empty(ending):
     def holds_data():
@@ -73,11 +65,11 @@ def test_the_links_memories_end_up_empty(ending):
         assert sum(map(len, banks)) >= 2 * 8192
         return any(map(any, banks))
 
-    with SimulatedBoard(COMPACT, backend="cxxrtl") as board:
+    with SimulatedBoard(CONFIG, backend="cxxrtl") as board:
         line = SimulatedLine(board)
         device = connect(line)
         if ending == "operation":
-            device.sign(PLAIN.secret_key, b"")
+            device.sign(EXAMPLE.secret_key, b"")
         else:
             # Lose the acknowledgement of a response, so that the board has to keep it.
             line.to_board = lambda data: data if len(data) > 20 else b""
@@ -92,4 +84,4 @@ def test_the_links_memories_end_up_empty(ending):
 
 def test_a_board_cannot_make_sealed_keys():
     with pytest.raises(ValueError, match="no random source"):
-        Top(replace(COMPACT, features=COMPACT.features | Feature.ENTROPY), 100_000_000)
+        Top(replace(CONFIG, features=CONFIG.features | Feature.ENTROPY), 100_000_000)

@@ -3,12 +3,15 @@ from dataclasses import replace
 import pytest
 
 from meds_hw.config import CoreConfig
-from meds_hw.params import MEDS_13220, MEDS_55604, TOY, known_sets, set_named
+from meds_hw.params import MEDS_13220, MEDS_55604, TOY, set_named
 from meds_hw.protocol import Feature
+from meds_hw.schemes.meds import SCHEME
 
 
 def test_sizes_are_the_specification_s():
-    assert [(p.public_key_bytes, p.secret_key_bytes, p.signature_bytes) for p in known_sets()] == [
+    assert [
+        (p.public_key_bytes, p.secret_key_bytes, p.signature_bytes) for p in SCHEME.known_sets
+    ] == [
         (9923, 1828, 9896),
         (13220, 2416, 12976),
         (41711, 4420, 41080),

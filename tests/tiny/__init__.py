@@ -2,3 +2,5 @@
 
 Between them they use all that a description allows, and their simulators build in seconds.
 """
+
+PACKAGES = (f"{__name__}.kem", f"{__name__}.signature")

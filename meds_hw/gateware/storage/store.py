@@ -36,7 +36,7 @@ class Store(wiring.Component):
     ) -> None:
         if depth > SCRUB_DEPTH:
             raise ValueError(f"a store holds at most {SCRUB_DEPTH} words, not {depth}")
-        self._ram, self._lasting = Ram(shape, depth, block=True), lasting or {}
+        self._ram, self.lasting = Ram(shape, depth, block=True), lasting or {}
         self._fifo = Fifo(shape, 8, lag=self._ram.latency)
         job = data.StructLayout({"address": range(depth), "count": range(max_count + 1)})
         super().__init__(
@@ -58,7 +58,7 @@ class Store(wiring.Component):
         share_scrub(m, self.scrub, fifo)
         target = self.scrub.address[: len(ram.read.addr)]
         active = self.scrub.active
-        for lifetime, span in self._lasting.items():
+        for lifetime, span in self.lasting.items():
             active &= lifetime.ends(self.scrub) | (target < span.start) | (target >= span.stop)
         m.d.comb += [
             ram.scrub.active.eq(delayed(m, active)),

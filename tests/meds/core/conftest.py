@@ -1,14 +1,13 @@
 import pytest
 
-from meds_hw.host.device import Device
-from meds_hw.sim import Simulator
-from tests.meds.cores import SMALL, SMALL_SETS
+from meds_hw.host import Device
+from tests.meds.cores import SMALL
+from tests.schemes.runs import open_core
 
 
 @pytest.fixture
 def device():
-    """The small core, fresh from reset. CXXRTL runs it, because that shows its whole state."""
-    with Device(Simulator(SMALL, backend="cxxrtl"), SMALL_SETS) as device:
+    with Device(open_core(SMALL)) as device:
         yield device
 
 

@@ -4,6 +4,7 @@ import random
 from itertools import count, islice
 
 import numpy as np
+import pytest
 
 from meds_hw.host.packets import encode_command
 from meds_hw.model.linalg import is_singular
@@ -12,72 +13,83 @@ from meds_hw.model.meds.keys import equivalence
 from meds_hw.model.meds.sampling import base_code, seed_tree
 from meds_hw.model.sampling import u32, xof
 from meds_hw.model.tree import ROOT
-from meds_hw.params import TOY
+from meds_hw.params import MEDS_13220, TOY
 from meds_hw.protocol import Opcode, PacketField
-from tests.meds.cores import LEAST, Example, derived_delta, flipped
-
-N, Q = LEAST.n, LEAST.q
-
-
-def trace(core, command):
-    core.wait_idle()
-    with core.recording() as cycles:
-        core.exchange([command])
-        core.wait_idle()
-    return bytes(cycles)
+from meds_hw.schemes.meds import SCHEME
+from tests.meds.cores import LEAST, SMALL, derived_delta
+from tests.schemes.examples import Example, flipped
+from tests.schemes.runs import open_core, preset_device, trace
 
 
-def undiscarded(seed, *shape):
+@pytest.fixture
+def core(params):
+    """The small core for a tiny set, and `compact` for a real one."""
+    core = preset_device(SCHEME, "compact").transport if params == MEDS_13220 else open_core(SMALL)
+    core.pulse("wipe")
+    core.wait_idle()  # as after a trace, so that all start in the same half of an instruction
+    return core
+
+
+def on_a_real_set_and(params):
+    return pytest.mark.parametrize("params", [params, MEDS_13220], ids=lambda params: params.name)
+
+
+def undiscarded(params, seed, *shape):
     """The seed's first elements, or None if a sample among them is dropped."""
     (data,) = xof(seed, 2 * int(np.prod(shape)))
-    values = np.frombuffer(data, "<u2").astype(np.int64) % (1 << LEAST.bits)
-    return values.reshape(shape) if (values < Q).all() else None
+    values = np.frombuffer(data, "<u2").astype(np.int64) % (1 << params.bits)
+    return values.reshape(shape) if (values < params.q).all() else None
 
 
-def first_draw(seed):
-    matrix = undiscarded(seed, N, N)
-    return None if matrix is None or is_singular(matrix, Q) else matrix
+def first_draw(params, seed):
+    matrix = undiscarded(params, seed, params.n, params.n)
+    return None if matrix is None or is_singular(matrix, params.q) else matrix
 
 
 def keygen_discards_nothing(example):
     """The core also samples for one attempt more than it needs."""
+    params, n = example.params, example.params.n
     code_seed, chain = xof(example.key_seed, 32, 32)
-    draws = []
-    for _ in range(LEAST.s):
-        corner_seed, t_seed, chain = xof(chain, 32, 32, 32)
-        draws += [undiscarded(corner_seed, 2), first_draw(t_seed)]
-    if any(draw is None for draw in [undiscarded(code_seed, N, N - 1, N), *draws]):
+    if undiscarded(params, code_seed, n, n - 1, n) is None:
         return False
-    return equivalence(LEAST, base_code(LEAST, code_seed), draws[1], draws[0][0]) is not None
+    attempts = []
+    for _ in range(params.s):
+        corner_seed, t_seed, chain = xof(chain, 32, 32, 32)
+        attempts.append((first_draw(params, t_seed), undiscarded(params, corner_seed, 2)))
+    if any(draw is None for attempt in attempts for draw in attempt):
+        return False
+    base = base_code(params, code_seed)
+    return all(equivalence(params, base, t, corner[0]) is not None for t, corner in attempts[:-1])
 
 
 def round_seeds(example):
     """σ_A and σ_B of each round of the example's first precomputation."""
-    root, salt = xof(derived_delta(example.secret_key, example.delta, 1), 32, 32)
+    root, salt = xof(derived_delta(example.secret_key, example.fresh, 1), 32, 32)
     tree = seed_tree(LEAST, salt, {ROOT: root})
     return [xof(salt + tree[LEAST.tree_height, i] + u32(i), 32, 32) for i in range(LEAST.t)]
 
 
 def first_a(example):
-    return undiscarded(round_seeds(example)[0][0], N, N)
+    return undiscarded(LEAST, round_seeds(example)[0][0], LEAST.n, LEAST.n)
 
 
 def rounds_discard_nothing(example):
     base = base_code(LEAST, example.secret_key[32:64])
     for seeds in round_seeds(example):
-        a, b = map(first_draw, seeds)
-        if a is None or b is None or systematic_form(pi(a, b, base, Q), Q) is None:
+        a, b = (first_draw(LEAST, seed) for seed in seeds)
+        if a is None or b is None or systematic_form(pi(a, b, base, LEAST.q), LEAST.q) is None:
             return False
     return True
 
 
-def examples(test, how_many):
-    return list(islice(filter(test, (Example(LEAST, seed) for seed in count())), how_many))
+def examples(params, test, how_many):
+    return list(islice(filter(test, (Example(params, number) for number in count())), how_many))
 
 
-def test_a_signature_s_trace_is_the_same_for_all_secret_matrices(core):
-    example = Example(TOY, 0)
-    seeds, size = example.secret_key[:64], TOY.secret_key_bytes - 64
+@on_a_real_set_and(TOY)
+def test_a_signature_s_trace_is_the_same_for_all_secret_matrices(core, params):
+    example = Example(params, 0)
+    seeds, size = example.secret_key[:64], params.secret_key_bytes - 64
     traces = set()
     for matrices in (example.secret_key[64:], bytes(size), random.Random(0).randbytes(size)):
         example.secret_key = seeds + matrices
@@ -85,22 +97,24 @@ def test_a_signature_s_trace_is_the_same_for_all_secret_matrices(core):
     assert len(traces) == 1
 
 
-def test_key_generation_s_trace_depends_only_on_what_is_discarded(core):
-    clean = examples(keygen_discards_nothing, 8)
+@on_a_real_set_and(LEAST)
+def test_key_generation_s_trace_depends_only_on_what_is_discarded(core, params):
+    clean = examples(params, keygen_discards_nothing, 8)
     traces = {trace(core, example.command(Opcode.KEYGEN)) for example in clean}
     assert len(traces) == 1
-    others = examples(lambda example: not keygen_discards_nothing(example), 4)
+    others = examples(params, lambda example: not keygen_discards_nothing(example), 4)
     assert {trace(core, example.command(Opcode.KEYGEN)) for example in others} != traces
 
 
-def test_a_key_check_s_trace_depends_only_on_the_verdict_and_what_is_discarded(device, core):
+@on_a_real_set_and(LEAST)
+def test_a_key_check_s_trace_depends_only_on_the_verdict_and_what_is_discarded(core, params):
     def check_trace(key):
-        device.wipe()
+        core.pulse("wipe")
         fields = {PacketField.SECRET_KEY: key}
-        return trace(core, b"".join(encode_command(Opcode.LOAD_SECRET_KEY, LEAST, fields)))
+        return trace(core, b"".join(encode_command(Opcode.LOAD_SECRET_KEY, params, fields)))
 
     sound, damaged = set(), set()
-    for example in examples(keygen_discards_nothing, 4):
+    for example in examples(params, keygen_discards_nothing, 4):
         key = example.secret_key
         sound.add(check_trace(key))
         wrong = [flipped(key, bit) for bit in (256, 511, 512, 600, -1)]
@@ -109,14 +123,22 @@ def test_a_key_check_s_trace_depends_only_on_the_verdict_and_what_is_discarded(d
     assert sound != damaged
 
 
-def test_the_rounds_trace_depends_only_on_what_is_discarded(device, core):
+@pytest.mark.parametrize("params", [LEAST], ids=lambda params: params.name)
+def test_the_rounds_trace_depends_only_on_what_is_discarded(core, params):
+    """A real set has too many rounds for any seed to discard nothing."""
+
     def rounds_trace(example):
-        device.wipe()
-        device.load_secret_key(example.secret_key)
+        core.pulse("wipe")
+        example.prepare(core, Opcode.PRECOMPUTE)
         return trace(core, example.command(Opcode.PRECOMPUTE))
 
-    zero_pivot = examples(lambda e: rounds_discard_nothing(e) and first_a(e)[0, 0] == 0, 1)
-    traces = set(map(rounds_trace, examples(rounds_discard_nothing, 5) + zero_pivot))
+    def has_zero_pivot(example):
+        return rounds_discard_nothing(example) and first_a(example)[0, 0] == 0
+
+    def is_redrawn(example):
+        return first_a(example) is not None and is_singular(first_a(example), params.q)
+
+    clean = examples(params, rounds_discard_nothing, 5) + examples(params, has_zero_pivot, 1)
+    traces = set(map(rounds_trace, clean))
     assert len(traces) == 1
-    (redrawn,) = examples(lambda e: first_a(e) is not None and is_singular(first_a(e), Q), 1)
-    assert rounds_trace(redrawn) not in traces
+    assert rounds_trace(*examples(params, is_redrawn, 1)) not in traces

@@ -1,22 +1,19 @@
 """The presets against NIST's records and the reference's rare cases."""
 
-from functools import cache
-
 import pytest
 
 from meds_hw.config import PRESETS
 from meds_hw.host import kat
-from meds_hw.host.device import Device
 from meds_hw.params import MEDS_13220, TOY
-from meds_hw.sim import Simulator
+from meds_hw.schemes.meds import SCHEME
 from tests.meds import vectors
+from tests.schemes.runs import preset_device
 
 QUICK_CORES = ("fast", "compact")
 
 
-@cache
 def preset(name):
-    return Device(Simulator(PRESETS[name]))
+    return preset_device(SCHEME, name)
 
 
 def entry(core, item, label, quick):
@@ -38,17 +35,12 @@ def on_every_core(cases, *quick):
 
 
 @pytest.mark.parametrize(
-    ("core", "record"),
-    [
-        entry(core, (params, count), f"{params.name}-{count}", count == 0)
-        for core, config in PRESETS.items()
-        for params in config.sets
-        for count in range(100 if params == MEDS_13220 else 10)
-    ],
+    ("core", "params"),
+    [entry(core, each, each.name, True) for core in QUICK_CORES for each in PRESETS[core].sets],
 )
-def test_nist_record(core, record):
-    params, count = record
-    assert kat.run_record(preset(core), kat.nist_records(params)[count]).passed
+def test_the_first_nist_record(core, params):
+    """The shared tests have the others."""
+    assert kat.run_record(preset(core), kat.nist_records(params)[0]).passed
 
 
 def test_nist_records_of_the_toy_set(device):

@@ -1,0 +1,64 @@
+"""What holds for any KEM: both sides agree, and nothing shows that a ciphertext was rejected."""
+
+import pytest
+
+from meds_hw import model
+from meds_hw.protocol import Opcode, PacketField
+from tests.schemes.examples import Example, flipped, is_kem
+from tests.schemes.runs import preset_device, trace
+from tests.schemes.subjects import every_scheme, every_set
+
+
+def rejected_ciphertexts(example):
+    """A change at the start of each part, and all zeros."""
+    start = 0
+    for size in example.params.parts(PacketField.CIPHERTEXT).values():
+        yield flipped(example.ciphertext, 8 * start)
+        start += size
+    yield bytes(start)
+
+
+@every_set(is_kem, sample=True)
+def test_both_sides_get_the_same_secret_and_a_new_one_each_time(device, params):
+    keys = device.keygen(params)
+    first = device.encapsulate(keys.public_key, params=params)
+    device.load_public_key(keys.public_key, params=params)
+    second = device.encapsulate_resident(params)
+    assert first.shared_secret != second.shared_secret
+
+    received = device.decapsulate(keys.secret_key, first.ciphertext, params=params)
+    assert received.shared_secret == first.shared_secret
+    device.load_secret_key(keys.secret_key, params=params)
+    received = device.decapsulate_resident(params, second.ciphertext)
+    assert received.shared_secret == second.shared_secret
+
+
+def check_rejection(core, example, opcode):
+    """Each ciphertext gets OK, its own secret from the model, and the same trace."""
+    ciphertexts, secrets, traces = [example.ciphertext, *rejected_ciphertexts(example)], [], set()
+    example.prepare(core, opcode)
+    for example.ciphertext in ciphertexts:
+        assert example.agrees(core, opcode)
+        secrets.append(model.decapsulate(example.params, example.secret_key, example.ciphertext))
+        traces.add(trace(core, example.command(opcode)))
+    assert secrets[0] == model.encapsulate(example.params, example.public_key, example.seed)[1]
+    assert len(set(secrets)) == len(ciphertexts)
+    assert len(traces) == 1
+
+
+decapsulations = pytest.mark.parametrize(
+    "opcode", [Opcode.DECAPSULATE, Opcode.DECAPSULATE_RESIDENT], ids=lambda opcode: opcode.name
+)
+
+
+@decapsulations
+@every_set(is_kem, sample=True)
+def test_accepted_and_rejected_ciphertexts_have_one_trace(core, params, opcode):
+    check_rejection(core, Example(params, 0), opcode)
+
+
+@decapsulations
+@every_scheme(is_kem, sample=True)
+def test_they_have_one_trace_on_a_standard_set_too(scheme, subject, opcode):
+    core = preset_device(scheme, "compact").transport
+    check_rejection(core, Example(subject.standard, 0), opcode)
