@@ -4,8 +4,20 @@ Each scheme's readable statement is the package that its `Scheme.model` names. T
 tested against it. It is not constant-time, so keep real secrets out of it.
 """
 
+from meds_hw.model import codec, linalg, sampling, tree
 from meds_hw.model.kem import decapsulate, encapsulate
 from meds_hw.model.keys import expand_seed, keygen
 from meds_hw.model.signature import sign, verify
 
-__all__ = ["decapsulate", "encapsulate", "expand_seed", "keygen", "sign", "verify"]
+__all__ = [
+    "codec",
+    "decapsulate",
+    "encapsulate",
+    "expand_seed",
+    "keygen",
+    "linalg",
+    "sampling",
+    "sign",
+    "tree",
+    "verify",
+]
