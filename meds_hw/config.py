@@ -96,5 +96,8 @@ def preset_name(config: CoreConfig[Any]) -> str | None:
     return next((name for name, each in presets(config.scheme).items() if each == config), None)
 
 
-PRESETS = presets(default_scheme())
-"""Those of the default scheme."""
+def __getattr__(name: str) -> dict[str, CoreConfig[Any]]:
+    """`PRESETS` are the default scheme's. Only those who ask for them load that scheme."""
+    if name != "PRESETS":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return presets(default_scheme())

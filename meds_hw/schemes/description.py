@@ -132,6 +132,7 @@ class Scheme:
     """The module with its `keygen`, and its `sign` and `verify` or `encapsulate` and `decapsulate`.
 
     They take what those of `meds_hw.model` take, by position, and need not check any length.
+    With `short_seeds` it has `expand_seed` too.
     """
     stages: tuple[str, ...]
     """The engine's pipeline stages, in the order of the bits of `activity`."""
