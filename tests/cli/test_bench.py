@@ -15,6 +15,7 @@ from meds_hw.host.packets import encode_command
 from meds_hw.host.workbench import Workbench
 from meds_hw.protocol import Feature, Opcode, PacketField, Resident
 from meds_hw.sim import Simulator
+from tests.cli.running import served
 from tests.tiny import kem, signature
 from tests.tiny.kem import TINY_KEM_A, TINY_KEM_LONG
 from tests.tiny.signature import TINY_SIG_A, TINY_SIG_B, TINY_SIG_LONG
@@ -206,6 +207,16 @@ def test_all_schemes_fail_if_one_does(meds_hw, figures, monkeypatch):
     verdicts = {each["scheme"]: each["passed"] for each in run.json["schemes"]}
     assert (run.status, run.json["passed"]) == (1, False)
     assert verdicts == {"tinykem": False, "tinysig": True}
+
+
+def test_a_board_is_compared_with_nothing_and_keeps_no_key(meds_hw):
+    with served("--scheme tinykem --core fast") as port:
+        run = meds_hw(f"bench --port {port} --set TinyKem-A --seeds 1 --json")
+        assert meds_hw(f"info --port {port} --json").json["resident"] == "none"
+        assert meds_hw(f"bench --port {port} --profile").status == 2
+    rows = rows_of(run)
+    assert run.status == 0 and "decapsulate_resident" in rows and "load_public_key" not in rows
+    assert not any(row["target"] or row["clearing"] for row in rows.values())
 
 
 def test_every_trial_starts_from_a_wiped_core_and_leaves_no_key(device):
