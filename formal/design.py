@@ -3,13 +3,13 @@
 from contextlib import ExitStack
 from unittest.mock import patch
 
-from amaranth import ClockDomain, Elaboratable, Module, ResetInserter, Signal, Value
+from amaranth import ClockDomain, Elaboratable, Fragment, Module, ResetInserter, Signal, Value
 from amaranth.back import rtlil
 from amaranth.hdl._ast import SignalSet
 from amaranth.lib.wiring import In, Out
 
 from formal import fragments
-from formal.by_name import Inside, elaborated
+from formal.inside import Inside
 
 
 class Design:
@@ -39,14 +39,14 @@ class Design:
         with ExitStack() as stack:
             for kind in hollow:
                 stack.enter_context(patch.object(kind, "elaborate", leave_empty))
-            fragment = elaborated(block if reset is None else ResetInserter(reset)(block))
+            fragment = Fragment.get(block if reset is None else ResetInserter(reset)(block), None)
         self.m.submodules[name] = fragment
         self._roots.append(fragment)
         self._blocks += fragments.blocks_in(fragment, Elaboratable)
         self._set_free(block, In)
         if any_state:
             self.script.append(f"setattr -unset init top.{name}/w:* top.{name}.*/w:*")
-        return Inside(fragment, self._free)
+        return Inside(block)
 
     def word(self, memory, address) -> Signal:
         """What an exposed `Memory` holds at `address` in this cycle."""

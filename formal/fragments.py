@@ -1,4 +1,4 @@
-"""Reading and changing an elaborated design, for `Bench`.
+"""Reading and changing an elaborated design, for `Design`.
 
 This leans on Amaranth's internals, which is why Amaranth's version is pinned.
 """
@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from amaranth import Const, Fragment, Module, Signal, Value
 from amaranth.hdl._ast import Assign, SignalSet, Switch, _StatementList
 from amaranth.hdl._mem import MemoryInstance
+from amaranth.hdl._xfrm import TransformedElaboratable
 
 
 def walk(fragment: Fragment) -> Iterator[Fragment]:
@@ -24,7 +25,8 @@ def made_from(fragment: Fragment, block) -> bool:
 def blocks_in(design, kind: type) -> list:
     """Elaborate a design, and give its parts of the class `kind`, at any depth."""
     origins = (fragment.origins or () for fragment in walk(Fragment.get(design, None)))
-    return [block for blocks in origins for block in blocks if isinstance(block, kind)]
+    blocks = (block for blocks in origins for block in blocks if isinstance(block, kind))
+    return [block for block in blocks if not isinstance(block, TransformedElaboratable)]
 
 
 def driven(fragment: Fragment) -> SignalSet:

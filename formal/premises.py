@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from amaranth import Signal, Value
+from amaranth import Elaboratable, Signal, Value
 from amaranth.hdl import ValueCastable
-from amaranth.hdl._ast import SignalDict
 
 
 class Premises(NamedTuple):
@@ -25,9 +24,11 @@ def premises(blocks: list, assumptions: list[str], constants: Iterable, freed: l
     names = _names(blocks)
 
     def name(thing) -> str:
-        if not isinstance(thing, Signal):
-            return f"`{type(thing).__name__}`"
-        return f"`{names.get(thing, thing.name)}`"
+        """Amaranth's own classes, such as `Signal` and `Module`, would say nothing."""
+        kind = type(thing)
+        if kind.__module__.startswith("amaranth.") and id(thing) in names:
+            return f"`{names[id(thing)]}`"
+        return f"`{thing.name if kind is Signal else kind.__name__}`"
 
     rules = (re.fullmatch(r"(.*) valid holds", text) for text in assumptions)
     streams = [rule[1] for rule in rules if rule]
@@ -35,20 +36,20 @@ def premises(blocks: list, assumptions: list[str], constants: Iterable, freed: l
         f"{port} {rule}" for port in streams for rule in ("valid holds", "payload is stable")
     }
     assumed = [text for text in assumptions if text not in covered]
-    tied = [f"{name(signal)} is {value}" for signal, value in constants if signal in names]
+    tied = [f"{name(signal)} is {value}" for signal, value in constants if id(signal) in names]
     lists = assumed, streams, tied, sorted(map(name, freed))
     return Premises(*(list(dict.fromkeys(entries)) for entries in lists))
 
 
-def _names(blocks: list) -> SignalDict:
-    """Each port and probe as `Class.name`, which no rename inside a block changes."""
-    names = SignalDict()
+def _names(blocks: list) -> dict[int, str]:
+    """By `id`, each port and probe as `Class.name`, which no rename inside a block changes."""
+    names = {}
     for block in blocks:
-        for path, value in [*_ports(block), *_probes(block)]:
-            if isinstance(value, Value | ValueCastable):
-                signal = Value.cast(value)
-                if isinstance(signal, Signal) and signal not in names:
-                    names[signal] = f"{type(block).__name__}.{path}"
+        for path, thing in [*_ports(block), *_probes(block)]:
+            if isinstance(thing, ValueCastable):
+                thing = thing.as_value()
+            if isinstance(thing, Signal | Elaboratable):
+                names.setdefault(id(thing), f"{type(block).__name__}.{path}")
     return names
 
 
@@ -62,3 +63,6 @@ def _probes(block) -> Iterator[tuple[str, object]]:
     for name, probe in vars(block.probes).items() if "probes" in vars(block) else ():
         for value in probe if isinstance(probe, list | tuple) else [probe]:
             yield name, value
+            if not isinstance(value, Value | ValueCastable | Elaboratable):  # A counter, say.
+                fields = getattr(value, "__dict__", {})
+                yield from ((f"{name}.{field}", inner) for field, inner in fields.items())

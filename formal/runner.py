@@ -46,7 +46,12 @@ def prove(bench: Bench, method: Method | None = None, *, cover_depth=200) -> Non
 
 
 def refute(
-    make_bench: Callable[[], Bench], bug: Bug, claim="", method: Method | None = None, *, cycles=200
+    make_bench: Callable[[], Bench],
+    bug: Bug,
+    claim: str,
+    method: Method | None = None,
+    *,
+    cycles=200,
 ) -> None:
     """The bench must pass as it is, and with `bug` it must break `claim` within `cycles` cycles.
 
@@ -55,15 +60,13 @@ def refute(
     spaces. `method` proves the bench without the bug. Give the one that its `prove` has: a proof
     that has passed is cached, so that half then costs nothing.
     """
-    if isinstance(make_bench, Bench):
-        return _break(make_bench, bug, claim or bounded(200))
     method = method or pdr()
     if method == bounded(method.depth):  # A later failure might be there without the bug too.
         cycles = min(cycles, method.depth)
     with bug.planted():
         faulty = make_bench()
     _prove_assertions(make_bench(), method, "the proof fails without the bug", suffix=".unplanted")
-    return _break(faulty, claim, bounded(cycles))
+    _break(faulty, claim, bounded(cycles))
 
 
 def _prove_assertions(bench: Bench, method: Method, complaint: str, **options) -> Tasks:

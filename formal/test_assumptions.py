@@ -1,8 +1,7 @@
 """The manual lists exactly what the proofs assume, those of the slow tier too."""
 
-
 import pytest
-from amaranth import Module, Signal
+from amaranth import Module, ResetInserter, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -30,9 +29,9 @@ class Whole(wiring.Component):
 
     def elaborate(self, platform):
         m, first, second = Module(), Signal(), Signal()
-        m.submodules += [part := Part(), Hollow()]
+        m.submodules += [ResetInserter(first)(part := Part()), Hollow(), plain := Module()]
         m.d.sync += [first.eq(~first), second.eq(first)]
-        expose(self, part=part, phase=first, timer=second)
+        expose(self, part=part, plain=plain, phase=first, timer=second)
         return m
 
 
@@ -44,12 +43,14 @@ def test_every_kind_of_premise_is_listed():
     b.assume_within("it is taken", dut.i.valid, 3)
     b.m.d.comb += dut.mode.eq(2)
     b.remove(dut.part)
+    b.remove(dut.plain)
+    b.cut(dut.part.o)
     b.cut(dut.phase)
     b.force(dut.timer, 1, when=b.any(1))
     b.hint(dut.i.valid)
     assert Row.of(b.premises()) == (
         r"a \| b is \*odd\*; it is taken (within 3 cycles); `Whole.mode` is 2; stream rules at `i`",
-        "`Hollow`, `Part`, `Whole.phase`, `Whole.timer`",
+        "`Hollow`, `Part.o`, `Part`, `Whole.phase`, `Whole.plain`, `Whole.timer`",
     )
 
 
