@@ -8,6 +8,7 @@ from contextlib import suppress
 from meds_hw.cli import options
 from meds_hw.cli.core import add_core, chosen_core, core_name
 from meds_hw.cli.report import emit
+from meds_hw.protocol import Feature
 
 DESCRIPTION = """\
 Run a board's whole design, UART pins and all, in the simulator, and print the
@@ -38,6 +39,8 @@ def run(args: Namespace) -> int:
     from meds_hw.sim.terminal import Terminal
 
     config = chosen_core(args)
+    if Feature.ENTROPY in config.features:
+        raise ValueError("a board has no random source, so serve the core without entropy")
     title, name = config.scheme.title, core_name(config)
     with (
         SimulatedBoard(config) as board,
