@@ -19,6 +19,8 @@ class BenchRow:
     """None for an operation that does not depend on the set."""
     operation: str
     seeds: int
+    clock_mhz: float
+    """What `time_speedup` and `per_second` assume."""
     cycles: float
     target: float | None
     met: bool | None
@@ -90,6 +92,7 @@ def _row(
         set=params.name if _depends_on_the_set(params, operation) else None,
         operation=operation,
         seeds=len(samples),
+        clock_mhz=mhz,
         cycles=round(cycles, 2) if is_message else round(cycles),
         target=target,
         met=_within(cycles, target),

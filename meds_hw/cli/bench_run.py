@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from meds_hw.cli.bench_rows import BenchRow, bench_rows
 from meds_hw.cli.bench_tables import bench_tables
 from meds_hw.cli.connect import expected_cycles
-from meds_hw.cli.core import ALL_SCHEMES, each_scheme
+from meds_hw.cli.core import each_scheme
 from meds_hw.cli.pool import Job, Pool
 from meds_hw.cli.report import cycles_note, emit
 from meds_hw.config import preset_name
@@ -21,18 +21,25 @@ from meds_hw.schemes.description import Scheme, SchemeSet
 
 class _CoreReport(NamedTuple):
     text: str
-    facts: dict[str, Any]
+    device: str
+    rows: list[BenchRow]
+    modelled: list[str]
 
 
 def run_benchmark(args: Namespace) -> int:
     if args.profile and args.port is not None:
         raise ValueError("--profile looks inside a simulation, so it cannot go with --port")
-    texts, facts = zip(*map(_bench_core, each_scheme(args)), strict=True)
-    passed = all(each["passed"] for each in facts)
-    if (args.scheme or "").lower() == ALL_SCHEMES:
-        emit(args, "\n\n".join(texts), {"passed": passed, "schemes": facts})
-    else:
-        emit(args, texts[0], facts[0])
+    reports = [_bench_core(options) for options in each_scheme(args)]
+    rows = [row for report in reports for row in report.rows]
+    passed = not any(row.misses for row in rows)
+    facts = {
+        "device": "; ".join(report.device for report in reports),
+        "seeds": args.seeds,
+        "passed": passed,
+        "from_model": [name for report in reports for name in report.modelled],
+        "results": [asdict(row) for row in rows],
+    }
+    emit(args, "\n\n".join(report.text for report in reports), facts)
     return 0 if passed else 1
 
 
@@ -48,12 +55,8 @@ def _bench_core(args: Namespace) -> _CoreReport:
     rows = bench_rows(samples, preset, compare=config is not None, profile=args.profile)
     made = {field for sample in samples for field in sample.modelled}
     modelled = [field.value for field in PacketField if field in made]
-    mhz = scheme.figures.clock_mhz(preset)
-
-    lines = [bench_tables(rows, mhz), "", *_notes(args, scheme, rows, device, modelled)]
-    facts = {"scheme": scheme.name, "device": device, "seeds": args.seeds, "clock_mhz": mhz}
-    facts |= {"passed": not any(row.misses for row in rows), "from_model": modelled}
-    return _CoreReport("\n".join(lines), facts | {"results": [asdict(row) for row in rows]})
+    lines = [bench_tables(rows), "", *_notes(args, scheme, rows, device, modelled)]
+    return _CoreReport("\n".join(lines), device, rows, modelled)
 
 
 def _jobs(

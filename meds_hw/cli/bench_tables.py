@@ -10,8 +10,9 @@ _VERDICTS = {True: "met", False: "MISSED", None: ""}
 _RATIO = "{:.2f}x"
 
 
-def bench_tables(rows: Sequence[BenchRow], mhz: float) -> str:
-    """The cycles, and as far as they were measured, the clearing and the profile."""
+def bench_tables(rows: Sequence[BenchRow]) -> str:
+    """One core's cycles, and as far as they were measured, its clearing and its profile."""
+    mhz = rows[0].clock_mhz
     sections = [_cycles(rows, mhz)]
     if cleared := [row for row in rows if row.clearing is not None]:
         sections += ["The cycles of clearing that follow, and commands back to back:"]

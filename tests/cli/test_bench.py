@@ -204,9 +204,9 @@ def test_all_schemes_fail_if_one_does(meds_hw, figures, monkeypatch):
     monkeypatch.setattr("meds_hw.cli.core.all_schemes", lambda: (kem.SCHEME, signature.SCHEME))
     figures(kem.SCHEME, cycle_targets={"fast": {"keygen": {TINY_KEM_A: 10}}})
     run = meds_hw("bench --scheme all --core fast --seeds 1 --json")
-    verdicts = {each["scheme"]: each["passed"] for each in run.json["schemes"]}
+    verdicts = {(row["scheme"], row["met"]) for row in run.json["results"]}
     assert (run.status, run.json["passed"]) == (1, False)
-    assert verdicts == {"tinykem": False, "tinysig": True}
+    assert verdicts == {("tinykem", False), ("tinykem", None), ("tinysig", None)}
 
 
 def test_a_board_is_compared_with_nothing_and_keeps_no_key(meds_hw):
