@@ -3,10 +3,13 @@
 import pytest
 
 from meds_hw import model
+from meds_hw.config import CoreConfig
 from meds_hw.protocol import Opcode, PacketField
 from tests.schemes.examples import Example, flipped, is_kem
-from tests.schemes.runs import preset_device, trace
+from tests.schemes.runs import open_core, preset_device, trace
 from tests.schemes.subjects import every_scheme, every_set
+from tests.tiny.kem import TINY_KEM_A
+from tests.tiny.planted import SlowToReject, planted
 
 
 def rejected_ciphertexts(example):
@@ -33,8 +36,8 @@ def test_both_sides_get_the_same_secret_and_a_new_one_each_time(device, params):
     assert received.shared_secret == second.shared_secret
 
 
-def check_rejection(core, example, opcode):
-    """Each ciphertext gets OK, its own secret from the model, and the same trace."""
+def distinct_traces(core, example, opcode):
+    """Of an accepted ciphertext and rejected ones. Each must get its own secret, the model's."""
     ciphertexts, secrets, traces = [example.ciphertext, *rejected_ciphertexts(example)], [], set()
     example.prepare(core, opcode)
     for example.ciphertext in ciphertexts:
@@ -43,7 +46,7 @@ def check_rejection(core, example, opcode):
         traces.add(trace(core, example.command(opcode)))
     assert secrets[0] == model.encapsulate(example.params, example.public_key, example.seed)[1]
     assert len(set(secrets)) == len(ciphertexts)
-    assert len(traces) == 1
+    return len(traces)
 
 
 decapsulations = pytest.mark.parametrize(
@@ -54,11 +57,17 @@ decapsulations = pytest.mark.parametrize(
 @decapsulations
 @every_set(is_kem, sample=True)
 def test_accepted_and_rejected_ciphertexts_have_one_trace(core, params, opcode):
-    check_rejection(core, Example(params, 0), opcode)
+    assert distinct_traces(core, Example(params, 0), opcode) == 1
 
 
 @decapsulations
 @every_scheme(is_kem, sample=True)
 def test_they_have_one_trace_on_a_standard_set_too(scheme, subject, opcode):
     core = preset_device(scheme, "compact").transport
-    check_rejection(core, Example(subject.standard, 0), opcode)
+    assert distinct_traces(core, Example(subject.standard, 0), opcode) == 1
+
+
+def test_an_engine_that_is_slow_to_reject_is_found():
+    config = CoreConfig([TINY_KEM_A])
+    core = open_core(config, planted(SlowToReject, config))
+    assert distinct_traces(core, Example(TINY_KEM_A, 0), Opcode.DECAPSULATE) == 2

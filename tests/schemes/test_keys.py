@@ -35,12 +35,10 @@ def test_the_key_must_be_there_and_of_the_right_kind_and_set(
 
 
 @every_command(lambda command: command.key is Key.NEEDS, sample=True)
-def test_a_resident_key_outlives_an_abort_and_a_command_that_is_cut_short(
-    scheme, core, example, opcode
-):
+def test_a_resident_key_outlives_an_abort_and_a_refusal(scheme, core, example, opcode):
     run_part(core, example, opcode, 0.7)
     core.abort()
-    assert refusal(core, example.command(opcode)[:8]) is not Status.OK
+    assert refusal(core, example.command(opcode)[:8]) is Status.BAD_LENGTH
     later = Example(example.params, 1, key_number=0)
     if scheme.commands[opcode].uses_precomputation:
         later.run(core, Opcode.PRECOMPUTE)

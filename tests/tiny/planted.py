@@ -1,7 +1,8 @@
-"""Tiny cores that promise to use less of their memories than they do."""
+"""Tiny engines with faults that the shared tests must find."""
 
 from meds_hw.gateware.shell.core import Shell
 from meds_hw.protocol import Opcode
+from meds_hw.sim.design import Design
 from tests.tiny.kem.engine import TinyKemEngine
 from tests.tiny.signature.engine import TinySigEngine
 
@@ -17,5 +18,17 @@ class WrongAboutAll(TinySigEngine):
         return super().words_written(lifetime, params, command) // 4
 
 
-def planted_core(engine_name, config):
+class SlowToReject(TinyKemEngine):
+    def program(self, p):
+        super().program(p)
+        with p.unless(self.control.valid):
+            p.absorb("decoy")
+
+
+def core_around(engine_name, config):
     return Shell(globals()[engine_name](config))
+
+
+def planted(engine, config):
+    """The design of a core with one of these engines."""
+    return Design.from_factory(f"{__name__}:core_around", engine.__name__, config)

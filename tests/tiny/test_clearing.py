@@ -13,13 +13,13 @@ from meds_hw.gateware.shell.core import Shell
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.gateware.storage.scrub import Lifetime, share_scrub
 from meds_hw.protocol import Opcode
-from meds_hw.sim.design import Design
 from tests.schemes.examples import Example
 from tests.schemes.leftovers import leftovers
 from tests.schemes.runs import duration, open_core
 from tests.tiny.kem import TINY_KEM_A, TINY_KEM_LONG
 from tests.tiny.kem.cores import SMALL
 from tests.tiny.kem.engine import TinyKemEngine
+from tests.tiny.planted import WrongAboutAll, WrongAboutOneCommand, planted
 from tests.tiny.signature import TINY_SIG_LONG
 
 SHELL_CYCLES = 6
@@ -29,13 +29,9 @@ EXTRA_WORDS = 256
 """The depth of an added memory, which is more than the engine's own have."""
 
 
-def planted(engine_name, config):
-    return Design.from_factory("tests.tiny.planted:planted_core", engine_name, config)
-
-
 def test_the_shared_test_finds_a_promise_that_is_too_small_for_one_command():
     config = CoreConfig([TINY_KEM_A, TINY_KEM_LONG])
-    design = planted("WrongAboutOneCommand", config)
+    design = planted(WrongAboutOneCommand, config)
     found = {
         (opcode, params): left
         for opcode, command in config.commands.items()
@@ -59,7 +55,7 @@ def test_the_shared_test_finds_a_promise_that_is_too_small_for_one_command():
 )
 def test_it_finds_one_about_what_outlives_a_command(opcode, ending, lifetime):
     config = CoreConfig([TINY_SIG_LONG])
-    found = leftovers(config, opcode, TINY_SIG_LONG, planted("WrongAboutAll", config))
+    found = leftovers(config, opcode, TINY_SIG_LONG, planted(WrongAboutAll, config))
     assert f"engine.mover.{lifetime.name.lower()}.bank0" in found[ending]
 
 
