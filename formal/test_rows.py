@@ -25,10 +25,11 @@ WHOLE_STRIP = 32
 METHOD = split_induction(2)
 
 
-class ChosenPair:
+class RowsBench:
     """The buffer of a full-size stage, and any one pair in it: by row, column and place.
 
-    It is in the strip numbered 0, and the numbers start anywhere.
+    It is in the strip numbered 0, and the numbers start anywhere. Columns take 4 bits, the
+    numbers of strips and of their pairs 5, and places in a queue 8, which is more than any has.
     """
 
     def __init__(self, parallelism, n):
@@ -44,7 +45,7 @@ class ChosenPair:
         self.begun = b.past(1)
         self.settled = b.past(self.begun)
         b.invariants([(self.settled, self.begun), (self.begun, self.dut.half == self.half)])
-        b.assume("the column exists", self.column < self.half)
+        b.assume("the watched column exists", self.column < self.half)
 
     def wire(self, value, shape):
         signal = Signal(shape)
@@ -80,9 +81,10 @@ def produce(r):
     """Any producer that keeps the contract. Gives its tag, its column and the strips it owes."""
     b, m, i = r.b, r.b.m, r.block.i
     promised, column, tag = Signal(5), Signal(4), Signal(TAG, init={"wanted": 1})
+    b.relies_on("blocks come in order, for committed strips only")
     wanted = b.any(r.width, "wanted")
-    b.assume("commit needs room", ~r.block.commit | (r.block.room & r.settled))
-    b.assume("a row is wanted", wanted != 0)
+    b.assume("a strip is committed only with room", ~r.block.commit | (r.block.room & r.settled))
+    b.assume("a strip has a wanted row", wanted != 0)
     m.d.comb += [
         i.valid.eq(b.any(1) & (promised != 0)),
         i.last.eq(column == r.half - 1),
@@ -217,7 +219,7 @@ def account_for_pair(r, strips, due, number, writing, written, arrives, expected
 
 
 def rows_bench(parallelism, n):
-    r = ChosenPair(parallelism, n)
+    r = RowsBench(parallelism, n)
     b, i, o = r.b, r.block.i, r.block.o
     writing, written, promised = produce(r)
     arrives = i.valid & r.has_it(writing) & (written == r.column)

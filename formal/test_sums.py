@@ -40,7 +40,7 @@ def overflow_bench():
         exact.eq(Mux(more, exact, 0) + product),
     ]
     b.assume("entries are reduced", (accumulator.x[0] < q) & (accumulator.x[1] < q))
-    b.assume("a sum has n terms", ~more | (terms < MAX_N))
+    b.assume(f"a sum has at most {MAX_N} terms", ~more | (terms < MAX_N))
     b.check("terms are counted", (terms <= MAX_N) & (bound == terms * (q - 1) ** 2))
     b.check("terms are bounded", (product <= (q - 1) ** 2) & (exact <= bound))
     b.check("the accumulator does not overflow", accumulator.o == exact)

@@ -34,7 +34,7 @@ def add_systemizer(b, n, lanes, inverse, name="dut"):
     block = Systemizer(FIELD, MAX_N, lanes, inverse)
     dut = b.add(block, name=name, hollow=[Ram, Reducer, Inverter])
     b.m.d.comb += [block.n.eq(n), block.scrub.active.eq(0)]
-    b.assume("n comes first", b.past(1, 2) | ~block.i.valid)
+    b.assume("n settles first", b.past(1, 2) | ~block.i.valid)
     b.hint((n == 4) & (block.i.valid == b.past(1, 2)))
     for _, port, is_output in stream_ports(block):
         if is_output:

@@ -22,17 +22,25 @@ def tasks_contract(b, scheduler, *, assumed):
 def store_job_contract(b, name, store, *, assumed):
     require = b.assume if assumed else b.check
     undisturbed = store.job.ready & ~store.job.valid & ~offers_task(store)
-    require(f"{name} stays ready without a task", store.job.ready | ~b.past(undisturbed))
+    require(f"the {name} store stays ready without a task", store.job.ready | ~b.past(undisturbed))
 
 
 def tree_contract(b, tree, params, *, assumed):
-    require = b.assume if assumed else b.check
-    require("a walk stays in its tree", tree.step.payload.level <= params(lambda p: p.tree_height))
+    """A step's place is always one of the tree's, and so never the salt's, beside the root."""
+    require, step = b.assume if assumed else b.check, tree.step.payload
+    require("a walk stays in its tree", step.level <= params(lambda p: p.tree_height))
+    require("the root is on side 1", ~b.past(1) | (step.level != 0) | step.side)
 
 
 def move_contract(b, mover, *, assumed):
     """The other way round: the mover's proof assumes this, and the program's asserts it."""
     require, job = b.assume if assumed else b.check, mover.job.payload
     with b.m.If(mover.job.valid):
-        require("a move has words", (job.count != 0) & (job.source.as_value() < len(Source)))
-        require("one digest", (job.source != Source.DIGEST) | (job.sink != Sink.COMPARE))
+        require(
+            "a move has a source and words",
+            (job.count != 0) & (job.source.as_value() < len(Source)),
+        )
+        require(
+            "no move compares the digest with itself",
+            (job.source != Source.DIGEST) | (job.sink != Sink.COMPARE),
+        )

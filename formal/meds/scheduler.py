@@ -32,6 +32,7 @@ class Rounds:
         self.total, draw, m = params(lambda p: p.t), dut.draw.payload, b.m
         begins = b.any(1, "begins")
         b.hint(begins)
+        b.relies_on("run rises once the set is known, and stays")
         m.d.comb += dut.run.eq(b.since(begins & params.settled))
 
         self.tasks = {name: getattr(dut.tasks, name) for name in FRONT_TASKS + BACK_TASKS}
@@ -90,8 +91,14 @@ def _check_verdicts(rounds, verdict_rule):
     rank_owed = given["rank"] != judged
     block_owed = Cat(given[name] != judged for name in ("code", "row", "lead")).all()
     due = rounds.slot(judged)
-    verdict_rule("rank", ~rank.valid | rank_owed & (rank.payload == due.a_singular))
-    verdict_rule("block", ~block.valid | block_owed & (block.payload == due.block_singular))
+    verdict_rule(
+        "a rank verdict is owed and true",
+        ~rank.valid | rank_owed & (rank.payload == due.a_singular),
+    )
+    verdict_rule(
+        "a block verdict is owed and true",
+        ~block.valid | block_owed & (block.payload == due.block_singular),
+    )
     rounds.b.check("verdicts go in pairs", fires(rank) == fires(block))
     return rank_owed & ~rank.valid | block_owed & ~block.valid
 

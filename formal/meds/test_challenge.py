@@ -23,11 +23,13 @@ def challenge_bench():
     ram = dut.tree
     b.m.d.comb += [block.select.eq(params.index), block.scrub.active.eq(0)]
     started, idle = b.since(fires(block.start)), block.start.ready
-    b.assume("one parse", ~block.start.valid | params.settled & ~started)
+    b.assume(
+        "one parse starts, once the set is known", ~block.start.valid | params.settled & ~started
+    )
     check_streams(b, block)
 
     node = b.constant(len(block.node.addr), "node")
-    b.assume("a node", node != 0)
+    b.assume("the watched node is in the tree", node != 0)
     held, write = watch(b, ram, node), ram.write
     first_leaf = params(lambda p: 1 << p.tree_height)
     places = write.en & (write.addr >= first_leaf)

@@ -19,7 +19,7 @@ def codes_bench():
     dut, m, params = b.add(codes, hollow=[Ram]), b.m, AnySet(b, (*CONFIG.sets[::2], SHORT))
     last = params(lambda p: p.n - 1)
     m.d.comb += codes.n.eq(params(lambda p: p.n))
-    b.assume("settled", params.settled | ~codes.load.valid)
+    b.assume("n settles first", params.settled | ~codes.load.valid)
     check_streams(b, codes)
 
     job, loading = b.latest(codes.load.payload, fires(codes.load)), ~codes.load.ready

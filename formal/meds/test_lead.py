@@ -153,7 +153,7 @@ def lead_bench(parallelism):
     b, lead = Bench(), Lead(FIELD, max_n(CONFIG), CODE_DEPTH, CODE_LATENCY, parallelism)
     dut, params = b.add(lead, hollow=[Ram]), AnySet(b, (*CONFIG.sets[::2], SHORT))
     b.m.d.comb += [lead.n.eq(params(lambda p: p.n)), lead.scrub.active.eq(0)]
-    b.assume("settled", params.settled | ~(lead.job.valid | lead.a.valid | lead.b.valid))
+    b.assume("n settles first", params.settled | ~(lead.job.valid | lead.a.valid | lead.b.valid))
     b.hint(params.index == len(params.sets) - 1)
     check_streams(b, lead)
     stays_ready(b, "job", lead.job)

@@ -30,9 +30,11 @@ def check_store(b, name, block):
     check_streams(b, block, prefix=f"{name} ")
     store_contract(b, store, assumed=True)
     store_job_contract(b, name, block, assumed=False)
-    b.assume("the job is in range", (job.sink < len(block.names)) & (job.slot < SLOTS.count))
+    b.assume(
+        "a read names a sink and a slot", (job.sink < len(block.names)) & (job.slot < SLOTS.count)
+    )
     for task in tasks.values():
-        b.assume("the task is in range", task.payload.slot < SLOTS.count)
+        b.assume("a task names a slot", task.payload.slot < SLOTS.count)
 
     starts, starting_sink = store.job.valid, dut.current.sink
     owed, last_job = b.past(fires(block.job)), b.latest(job, fires(block.job))
@@ -84,7 +86,7 @@ def check_writer(b, writer):
     stays_ready(b, "writer job", writer.job)
     sources = [getattr(writer.sources, key) for key in writer.names]
     b.assume(
-        "the job is in range",
+        "a write names a source, a slot and pairs",
         (given.source < len(sources)) & (given.slot < SLOTS.count) & (given.count != 0),
     )
 

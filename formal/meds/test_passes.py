@@ -85,8 +85,8 @@ def check_pass_a(b, name, geometry, n):
     block = PassA(TensorBuffer(geometry), geometry)
     dut, offer, filled = add(b, name, block, n), block.array.strip, block.filled
     b.assume("n settles first", b.past(1) | ~filled.valid)
-    b.assume("the kind exists", filled.payload.as_value() < len(CodePart))
-    b.assume("the slot stays", (block.slot == b.past(block.slot)) | b.past(fires(filled)))
+    b.assume("a tensor is of a known kind", filled.payload.as_value() < len(CodePart))
+    b.assume("a tensor keeps its slot", (block.slot == b.past(block.slot)) | b.past(fires(filled)))
     keeps_room(b, block.ring.room, block.ring.commit)
     check_streams(b, block, prefix=f"{name} ", unused=["matrix"])
     stream_rules(b, f"{name} strip", offer)

@@ -76,6 +76,8 @@ class Pipeline:
         self.dut = dut = b.add(wired, hollow={Store, *map(type, wired.path.blocks.values())} - real)
         self.rounds = check_scheduler(b, dut.rounds, self.params, b.check)
         b.m.d.comb += [dut.tree.step.payload.eq(0), dut.transform.stored.valid.eq(0)]
+        b.relies_on("no round is challenged")
+        b.relies_on("a matrix is one beat, and a stage a short queue that takes any time")
         self.events = [fires(dut.lead.job), fires(dut.transform.job)]
         """Whatever is no deadlock: something moves, or a stand-in chooses to pause."""
         self.delivered = {}

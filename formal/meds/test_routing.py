@@ -44,7 +44,7 @@ def check_outlet(b):
     for part in (packer, sponge):
         check_streams(b, part, prefix="outlet part ", hollow=True)
     changes = outlet.answering != b.past(outlet.answering)
-    b.assume("turned only while idle", ~changes | ~b.past(packer.o.valid))
+    b.assume("the outlet turns to the host only while idle", ~changes | ~b.past(packer.o.valid))
     word, passes = packer.o.payload, fires(packer.o)
     b.check("the hash gets every word", fires(sponge.i) == passes & ~outlet.answering)
     b.check(

@@ -63,6 +63,7 @@ def buffers_bench(parallelism, n):
     """
     b = Bench()
     block, dut = add_transform(b, parallelism, n)
+    b.relies_on("an array gives each block a cycle after its step")
     for array in (stage.array for stage in passes(dut)):
         step, datapath, tags = array.step, b.remove(array.datapath), b.remove(array.tags)
         b.assume("n settles first", b.past(1, SETTLING) | ~b.cut(array.loaded.level)[0])

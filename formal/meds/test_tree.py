@@ -34,9 +34,9 @@ class Walker:
 
         # Of the answers, only those about nodes above the challenged leaf are constrained.
         self.secret = secret = b.constant(len(node), "challenged")
-        b.assume("a leaf", (secret >> self.height) == 1)
+        b.assume("the watched node is a leaf", (secret >> self.height) == 1)
         asked_above = b.past(at_or_above(dut.node.addr, secret), latency)
-        b.assume("marked", ~asked_above | dut.node.data.any())
+        b.assume("nodes above a challenged leaf are marked", ~asked_above | dut.node.data.any())
         self.above_secret = at_or_above(node, secret)
 
         self.next_leaf = Signal.like(step.leaf)
@@ -137,7 +137,10 @@ def tree_bench():
     check_streams(b, tree)
     tree_contract(b, tree, params, assumed=False)
     known_walk = tree.start.payload.as_value() < len(Walk)
-    b.assume("a walk", ~tree.start.valid | params.settled & known_walk)
+    b.assume(
+        "a known walk starts, once the set is known",
+        ~tree.start.valid | params.settled & known_walk,
+    )
     b.hint((params.index == len(SETS) - 1) & (tree.start.valid == params.settled))
     b.hint(tree.step.ready == b.past(tree.step.valid))
 

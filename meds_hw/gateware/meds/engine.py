@@ -34,10 +34,10 @@ class MedsEngine(Engine):
         path = Datapath(m, self.config, delayed(m, control.select), self.scrub)
         seeds, unpacker = path.seeds, path.unpacker
 
-        machine = MedsProgram(m, path, control, outlet)
-        main(machine)
-        machine.build(m)
-        expose(self, path=path, machine=machine)
+        program = MedsProgram(m, path, control, outlet)
+        main(program)
+        program.build(m)
+        expose(self, path=path, program=program)
 
         link(m, self.fields, seeds.command)
         take(m, self.fields, unpacker.i.ready)
@@ -54,7 +54,7 @@ class MedsEngine(Engine):
             unpacker.i.valid.eq(self.fields.valid),
             unpacker.i.payload.eq(self.fields.payload.data),
             seeds.counter.eq(control.counter),
-            outlet.answering.eq(machine.answering),
+            outlet.answering.eq(program.answering),
             outlet.prime.eq(path.prime),
             self.activity.eq(Cat(*(block.busy for block in busy), outlet.hashing)),
         ]
