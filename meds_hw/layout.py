@@ -1,6 +1,6 @@
 """Where the bytes of keys, seeds, signatures and ciphertexts stand in a scheme's packets."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from meds_hw.protocol import Opcode, PacketField
@@ -29,14 +29,27 @@ def command_parts(opcode: Opcode, params: SchemeSet, *, raw_seed: bool = False) 
             parts.append(Part(field.value, field, 0, size))
         elif field is not PacketField.MESSAGE:
             parts += _parts([field], params)
-    if order := params.scheme.orders.get(opcode):
-        parts.sort(key=lambda part: order.index(part.name))
-    return parts
+    return _ordered(parts, opcode, params)
 
 
 def response_parts(opcode: Opcode, params: SchemeSet) -> list[Part]:
     """What precedes the status OK, in order, for any command but INFO."""
-    return list(_parts(params.scheme.commands[opcode].gives, params))
+    return _ordered(list(_parts(params.scheme.commands[opcode].gives, params)), opcode, params)
+
+
+def join_parts(values: Mapping[Part, bytes]) -> dict[PacketField, bytes]:
+    """The fields that these parts make up, in whatever order they came."""
+    fields = dict.fromkeys((part.field for part in values), b"")
+    for part in sorted(values, key=lambda part: part.start):
+        fields[part.field] += values[part]
+    return fields
+
+
+def _ordered(parts: list[Part], opcode: Opcode, params: SchemeSet) -> list[Part]:
+    order = params.scheme.orders.get(opcode, ())
+    if not any(part.name in order for part in parts):
+        return parts
+    return sorted(parts, key=lambda part: order.index(part.name))
 
 
 def _parts(fields: Iterable[PacketField], params: SchemeSet) -> Iterator[Part]:

@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 from meds_hw import protocol
 from meds_hw.host.errors import ProtocolError
 from meds_hw.host.results import Info, unknown_set
-from meds_hw.layout import command_parts, response_parts
+from meds_hw.layout import command_parts, join_parts, response_parts
 from meds_hw.protocol import WORD_BYTES, Feature, Opcode, PacketField, Resident, Status
 from meds_hw.schemes import all_schemes
 from meds_hw.schemes.description import SchemeSet
@@ -126,15 +126,15 @@ def decode_response(opcode: Opcode, params: SchemeSet | None, packet: bytes) -> 
     if status is Status.INVALID and not (params and params.scheme.commands[opcode].gives_verdict):
         raise malformed("is a verdict on a signature")
 
-    fields, offset = {}, 0
+    fields, received, offset = {}, {}, 0
     if status is Status.OK and opcode is Opcode.INFO:
         fields[PacketField.INFO], offset = body, len(body)
     for part in response_parts(opcode, params) if status is Status.OK and params else ():
-        fields[part.field] = fields.get(part.field, b"") + body[offset : offset + part.size]
+        received[part] = body[offset : offset + part.size]
         offset += _padded_size(part.size)
     if offset != len(body):
         raise malformed(f"has {len(body)} bytes before its status, not {offset}")
-    return Response(status, word["cycles"], fields)
+    return Response(status, word["cycles"], fields | join_parts(received))
 
 
 def decode_info(data: bytes, sets: Sequence[SchemeSet]) -> Info:

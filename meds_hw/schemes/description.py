@@ -138,7 +138,10 @@ class Scheme:
     """The engine's pipeline stages, in the order of the bits of `activity`."""
 
     orders: Mapping[Opcode, tuple[str, ...]] = field(default_factory=dict)
-    """For a command that takes its parts in another order than they are stored in: their names."""
+    """For a command whose parts travel in another order than they are stored in: their names.
+
+    An order names all the parts that the command takes, or all that it gives, or both.
+    """
     short_seeds: Feature
     """The operations whose seed the core expands from `FRESH_BYTES`, unless `raw_seed` is set.
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from meds_hw.figures import Area, Figures
-from meds_hw.protocol import Feature, PacketField, SchemeKind
+from meds_hw.protocol import Feature, Opcode, PacketField, SchemeKind
 from meds_hw.schemes.description import Preset, Scheme
 from tests.tiny import description
 
@@ -46,6 +46,9 @@ SCHEME = Scheme(
     core=f"{__name__}.engine:TinyKemCore",
     model=f"{__name__}.model",
     stages=description.STAGES,
+    orders=dict.fromkeys(
+        (Opcode.ENCAPSULATE, Opcode.ENCAPSULATE_RESIDENT), ("tag", "body", "shared secret")
+    ),
     short_seeds=Feature.KEYGEN,
     expected_cycles=description.expected_cycles,
     longest_silence=description.longest_silence,

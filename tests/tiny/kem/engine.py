@@ -43,7 +43,7 @@ class TinyKemEngine(TinyEngine):
         p.step(lambda: decapsulate(p), lambda c: PacketField.CIPHERTEXT in c.takes)
         p.step(lambda: p.give(*PUBLIC_KEY), lambda c: PacketField.PUBLIC_KEY in c.gives)
         p.step(lambda: p.give(*SECRET_KEY), lambda c: PacketField.SECRET_KEY in c.gives)
-        p.step(lambda: p.give(*CIPHERTEXT), lambda c: PacketField.CIPHERTEXT in c.gives)
+        p.step(lambda: p.give("tag", "body"), lambda c: PacketField.CIPHERTEXT in c.gives)
         p.step(lambda: share_secret(p), lambda c: PacketField.SHARED_SECRET in c.gives)
 
 
