@@ -8,7 +8,7 @@ A memory whose data outlives a command says so with a `Lifetime`, and only the s
 lifetime overwrites it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import Enum
 from typing import Any, TypeVar
 
@@ -48,6 +48,22 @@ def share_scrub(m: Module, scrub: Any, *blocks: Any, delay: int = 0) -> None:
     for name in SCRUB.members:
         wire = delayed(m, getattr(scrub, name), delay)
         m.d.comb += [getattr(block.scrub, name).eq(wire) for block in blocks]
+
+
+def share_sparing_scrub(
+    m: Module, scrub: Any, lasting: Mapping[Lifetime, range], *rams: Any
+) -> None:
+    """Pass `scrub` on to `Ram`s of one depth, a cycle later.
+
+    It spares the addresses in `lasting[lifetime]`, unless it ends that lifetime.
+    """
+    target = scrub.address[: len(rams[0].read.addr)]
+    active = scrub.active
+    for lifetime, span in lasting.items():
+        active &= lifetime.ends(scrub) | (target < span.start) | (target >= span.stop)
+    active, target = delayed(m, active), delayed(m, target)
+    for ram in rams:
+        m.d.comb += [ram.scrub.active.eq(active), ram.scrub.address.eq(target)]
 
 
 def using(block: Block, words: Callable[[Any, Any], int]) -> Block:

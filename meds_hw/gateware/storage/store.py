@@ -7,11 +7,16 @@ from amaranth import Module, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.fifo import Fifo
 from meds_hw.gateware.storage.ram import Ram
-from meds_hw.gateware.storage.scrub import SCRUB, SCRUB_DEPTH, Lifetime, share_scrub
+from meds_hw.gateware.storage.scrub import (
+    SCRUB,
+    SCRUB_DEPTH,
+    Lifetime,
+    share_scrub,
+    share_sparing_scrub,
+)
 
 
 class Store(wiring.Component):
@@ -56,14 +61,7 @@ class Store(wiring.Component):
         wiring.connect(m, fifo.o, wiring.flipped(self.o))
 
         share_scrub(m, self.scrub, fifo)
-        target = self.scrub.address[: len(ram.read.addr)]
-        active = self.scrub.active
-        for lifetime, span in self.lasting.items():
-            active &= lifetime.ends(self.scrub) | (target < span.start) | (target >= span.stop)
-        m.d.comb += [
-            ram.scrub.active.eq(delayed(m, active)),
-            ram.scrub.address.eq(delayed(m, target)),
-        ]
+        share_sparing_scrub(m, self.scrub, self.lasting, ram)
 
         address = Signal.like(self.job.payload.address)
         left = Signal.like(self.job.payload.count)
