@@ -1,0 +1,1 @@
+"""The blocks, the engine and the program that only HQC needs."""
