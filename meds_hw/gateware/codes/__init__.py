@@ -1,0 +1,1 @@
+"""Error-correcting codes, whose timing never depends on the data or on its errors."""
