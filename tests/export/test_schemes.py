@@ -76,6 +76,7 @@ def test_sets_may_differ_in_their_parts_and_fields_may_share_a_parts_name(monkey
         return {"u": 5, "int": 9, "v": 2} if params.variant else {"u": 7, "v": 11}
 
     monkeypatch.setattr(kem.TinyKemSet, "parts", parts)
+    monkeypatch.setitem(vars(kem.SCHEME), "orders", {})
     check_calls(CoreConfig(kem.SETS), tmp_path)
 
 
