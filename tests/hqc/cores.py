@@ -21,7 +21,15 @@ SMALL = CoreConfig(
 
 SUBJECT = Subject(core=SMALL, quickest=QUIET, stressed=SMALL.sets, standard=HQC_1)
 
-NOISY = HqcSet("noisy", n=1571, w=19, w_r=21, k=8, t=2, copies=1)
-"""About a third of its words have exactly t wrong bytes."""
+NOISY_SETS = (
+    HqcSet("noisy", n=1571, w=19, w_r=21, k=8, t=2, copies=1),
+    HqcSet("noisy-15", n=5903, w=39, w_r=44, k=16, t=15, copies=1),
+    HqcSet("noisy-29", n=11527, w=56, w_r=62, k=32, t=29, copies=1),
+    HqcSet("noisy-7-copies", n=8971, w=61, w_r=67, k=8, t=1, copies=7),
+)
+"""About t of their blocks decode wrongly. Two have the Reed–Solomon codes of HQC-1 and HQC-5."""
 
-HARSH = CoreConfig([NOISY], parallelism=6)
+CROWDED = HqcSet("crowded", n=1283, w=196, w_r=255, k=8, t=1, copies=1)
+"""About half its keys need more than the spare candidates. No ciphertext of it decapsulates."""
+
+HARSH = CoreConfig([*NOISY_SETS, CROWDED], parallelism=6)
