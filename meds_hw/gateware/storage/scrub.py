@@ -50,6 +50,14 @@ def share_scrub(m: Module, scrub: Any, *blocks: Any, delay: int = 0) -> None:
         m.d.comb += [getattr(block.scrub, name).eq(wire) for block in blocks]
 
 
+def erases(scrub: Any, address: Any, lasting: Mapping[Lifetime, range]) -> Any:
+    """Whether `scrub` ends the data at `address`, where `lasting[lifetime]` has that lifetime."""
+    active = scrub.active
+    for lifetime, span in lasting.items():
+        active &= lifetime.ends(scrub) | (address < span.start) | (address >= span.stop)
+    return active
+
+
 def share_sparing_scrub(
     m: Module, scrub: Any, lasting: Mapping[Lifetime, range], *rams: Any
 ) -> None:
@@ -58,10 +66,7 @@ def share_sparing_scrub(
     It spares the addresses in `lasting[lifetime]`, unless it ends that lifetime.
     """
     target = scrub.address[: len(rams[0].read.addr)]
-    active = scrub.active
-    for lifetime, span in lasting.items():
-        active &= lifetime.ends(scrub) | (target < span.start) | (target >= span.stop)
-    active, target = delayed(m, active), delayed(m, target)
+    active, target = delayed(m, erases(scrub, target, lasting)), delayed(m, target)
     for ram in rams:
         m.d.comb += [ram.scrub.active.eq(active), ram.scrub.address.eq(target)]
 

@@ -25,11 +25,14 @@ class Store(wiring.Component):
     `job.ready` is high once the last word of the job before has been taken. `count` is at least 1.
     `write` is the memory's write port. The data at the addresses in `lasting[lifetime]` has that
     lifetime, and the rest lives for a command.
+
+    A `limited` store has the input `limit`, and a job waits at that address until it moves on.
     """
 
     job: Any
     o: Any
     write: Any
+    limit: Signal
     scrub: Any
 
     def __init__(
@@ -38,11 +41,13 @@ class Store(wiring.Component):
         depth: int,
         max_count: int,
         lasting: Mapping[Lifetime, range] | None = None,
+        *,
+        limited: bool = False,
     ) -> None:
         if depth > SCRUB_DEPTH:
             raise ValueError(f"a store holds at most {SCRUB_DEPTH} words, not {depth}")
         self._ram, self.lasting = Ram(shape, depth, block=True), lasting or {}
-        self._fifo = Fifo(shape, 8, lag=self._ram.latency)
+        self._fifo, self._limited = Fifo(shape, 8, lag=self._ram.latency), limited
         job = data.StructLayout({"address": range(depth), "count": range(max_count + 1)})
         super().__init__(
             {
@@ -50,6 +55,7 @@ class Store(wiring.Component):
                 "o": Out(stream.Signature(shape)),
                 "write": self._ram.signature.members["write"],
                 "scrub": In(SCRUB),
+                **({"limit": In(range(depth + 1))} if limited else {}),
             }
         )
 
@@ -68,6 +74,8 @@ class Store(wiring.Component):
         reading, busy = Signal(), Signal()
         under_way = Signal(ram.latency)
         fetch = reading & fifo.room
+        if self._limited:
+            fetch &= address != self.limit
         expose(self, ram=ram, fifo=fifo, fetch=fetch)
         m.d.sync += under_way.eq(under_way << 1 | fetch)
         m.d.comb += [
