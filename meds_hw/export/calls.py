@@ -10,6 +10,16 @@ from meds_hw.export.names import identifier
 from meds_hw.layout import Part
 from meds_hw.protocol import Command, Feature, Opcode, PacketField
 
+_SUMMARIES = {
+    Opcode.SIGN: "Sign with a secret key. No key stays resident.",
+    Opcode.LOAD_SECRET_KEY: "Make a secret key resident.",
+    Opcode.DECAPSULATE: "Give a ciphertext's shared secret, or an unrelated one if it is rejected.",
+}
+_CHECKING_SUMMARIES = {
+    Opcode.SIGN: "Check a secret key and sign with it. No key stays resident.",
+    Opcode.LOAD_SECRET_KEY: "Check a secret key and make it resident.",
+}
+
 
 @dataclass(frozen=True)
 class Call:
@@ -38,13 +48,8 @@ class Call:
     @property
     def summary(self) -> str:
         """The command's own, unless the function does more or offers less."""
-        if self.opcode is Opcode.SIGN:
-            action = "Check a secret key and sign with it"
-            return f"{action if self.checks_key_first else 'Sign'}. No key stays resident."
-        if self.opcode is Opcode.LOAD_SECRET_KEY:
-            action = "Check a secret key and make it"
-            return f"{action if self.command.checks_key else 'Make a secret key'} resident."
-        return self.command.summary
+        summaries = _SUMMARIES | (_CHECKING_SUMMARIES if self.config.scheme.checks_keys else {})
+        return summaries.get(self.opcode, self.command.summary)
 
     @property
     def parameters(self) -> list[str]:
