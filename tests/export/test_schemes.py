@@ -6,20 +6,18 @@ from ctypes import c_size_t
 
 import pytest
 
-from meds_hw.config import CoreConfig, presets
-from meds_hw.export import c_files, export, names, quickest_set
+from meds_hw.config import CoreConfig
+from meds_hw.export import c_files, export, names
 from meds_hw.export.calls import calls
 from meds_hw.host import kat
 from meds_hw.host.packets import encode_command
 from meds_hw.layout import command_parts, response_parts
 from meds_hw.protocol import WORD_BYTES, Feature, Opcode, PacketField, Status, words
-from meds_hw.schemes import all_schemes
 from meds_hw.tools import ZIG, run_tool
 from tests.export.programs import check_lint, check_testbench
 from tests.export.system import STRICT, Chip, Driver, Replay, System, dirty, write_files
+from tests.schemes.subjects import every_scheme, subject_of
 from tests.tiny import kem
-
-every_scheme = pytest.mark.parametrize("scheme", all_schemes(), ids=lambda scheme: scheme.name)
 
 
 def whole_core(scheme, sets):
@@ -64,7 +62,7 @@ def check_calls(config, scratch):
                 check_call(driver, call, params, raw_seed)
 
 
-@every_scheme
+@every_scheme(sample=True)
 def test_each_function_moves_the_hosts_packets(scheme, tmp_path):
     check_calls(whole_core(scheme, scheme.sets), tmp_path)
 
@@ -79,7 +77,7 @@ def test_sets_may_differ_in_their_parts_and_fields_may_share_a_parts_name(monkey
     check_calls(CoreConfig(kem.SETS), tmp_path)
 
 
-@every_scheme
+@every_scheme(sample=True)
 def test_an_unsupported_set_zeroes_what_is_sure_to_be_the_callers(scheme, tmp_path):
     largest = max(scheme.sets, key=lambda params: params.public_key_bytes)
     config = whole_core(scheme, [largest])
@@ -97,13 +95,13 @@ def test_an_unsupported_set_zeroes_what_is_sure_to_be_the_callers(scheme, tmp_pa
                 assert output.raw == bytes(zeroed).ljust(len(output), b"?")
 
 
-@every_scheme
+@every_scheme(sample=True)
 def test_the_default_names_clash_with_nothing_in_c(scheme):
     top = names.default_top(scheme)
     names.check_c(top, c_files(whole_core(scheme, scheme.sets), "axi-lite", top))
 
 
-@every_scheme
+@every_scheme(sample=True)
 def test_the_driver_of_any_core_compiles_cleanly(scheme, tmp_path):
     compilers = [[*ZIG, "cc", "-target", "riscv32-linux-musl"]]
     compilers += [["gcc", "-O2"]] if shutil.which("gcc") else []
@@ -115,9 +113,9 @@ def test_the_driver_of_any_core_compiles_cleanly(scheme, tmp_path):
 
 
 @pytest.mark.slow
-@every_scheme
+@every_scheme()
 def test_a_real_export_passes_lint_its_testbench_and_a_record_through_nists_api(scheme, tmp_path):
-    params = quickest_set(presets(scheme)["fast"])
+    params = subject_of(scheme).standard
     config = CoreConfig([params], parallelism=min(scheme.parallelisms))
     texts = export(config)
     chip = Chip(texts, names.default_top(scheme))
