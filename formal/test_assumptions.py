@@ -1,11 +1,14 @@
 """The manual lists exactly what the proofs assume, those of the slow tier too."""
 
+import subprocess
+import sys
+
 import pytest
 from amaranth import Module, ResetInserter, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from formal.assumptions import END, START, Row, update
+from formal.assumptions import END, ROOT, START, Row, pages, update
 from formal.bench import Bench
 from formal.streams import check_streams
 from meds_hw.gateware.probes import expose
@@ -66,3 +69,10 @@ def test_a_stale_page_is_noticed_and_rewritten(tmp_path, rows):
     update(page, ["kept"], write=True)
     assert page.read_text() == text(["kept"])
     assert update(page, ["kept"], write=False)
+
+
+@pytest.mark.parametrize("page", pages(), ids=lambda page: page.stem)
+def test_the_page_lists_what_the_benches_assume(page):
+    command = [sys.executable, "-m", "formal.assumptions", "--check", page]
+    run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr
