@@ -19,7 +19,7 @@ def near(count):
     return count[:NEAR_BITS]
 
 
-class Rounds:
+class RoundTracker:
     """Follows a scheduler's streams: how far each has come, and what each slot holds.
 
     What a slot holds is settled when it is drawn. `run` rises at any time, and stays.
@@ -66,9 +66,9 @@ class Rounds:
         return count
 
 
-def check_scheduler(b, dut, params, verdict_rule) -> Rounds:
+def check_scheduler(b, dut, params, verdict_rule) -> RoundTracker:
     """`verdict_rule` assumes or asserts that the verdicts tell the truth about the slots."""
-    rounds = Rounds(b, dut, params)
+    rounds = RoundTracker(b, dut, params)
     awaits_verdict = _check_verdicts(rounds, verdict_rule)
     _check_commits(rounds)
     _check_orders(rounds)

@@ -168,7 +168,7 @@ LEAKS = {
         "only_released_seeds",
     ),
     "a sealed key's matrices": (
-        Bug(KeygenSteps, "self._give_code()", "self._give_code(); self._give_secret_key()"),
+        Bug(KeygenSteps, "start_base_code(p)", "start_base_code(p); self._give_secret_key()"),
         "a_product_leaves",
     ),
 }

@@ -14,7 +14,7 @@ from meds_hw.gateware.probes import expose
 
 
 def place_layout(max_n: int, rows: int) -> data.StructLayout:
-    """Where a `Sweep` is in its result."""
+    """Where a `MatrixSweep` is in its result."""
     return data.StructLayout(
         {
             "column": range(max_n // 2),
@@ -27,7 +27,7 @@ def place_layout(max_n: int, rows: int) -> data.StructLayout:
     )
 
 
-class Sweep(wiring.Component):
+class MatrixSweep(wiring.Component):
     """The loops of an n×n product that is computed `rows` rows and two columns at a time.
 
     For each group of rows and each pair of columns, `term` counts from 0 to n − 1, and `last`
@@ -95,7 +95,7 @@ class Sweep(wiring.Component):
 
 
 class Accumulators(wiring.Component):
-    """The arithmetic for a `Sweep`: 2·`rows` sums of products, a DSP each, and one reducer.
+    """The arithmetic for a `MatrixSweep`: 2·`rows` sums of products, a DSP each, and one reducer.
 
     `term`, `last` and `place` are the sweep's. The factors `x` and `y` follow them by `lag` cycles.
     Some fixed time after `last`, the sums of x[a][b]·y[a][b] come out reduced, one per clock and in

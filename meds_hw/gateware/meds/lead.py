@@ -1,31 +1,21 @@
 """The leading block of π(A, B, G), computed ahead of the rest."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from amaranth import Array, Cat, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from meds_hw.gateware.counters import Counter, Tokens, toggle
+from meds_hw.gateware.counters import Counter
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.field import Field
-from meds_hw.gateware.linalg.accumulate import Accumulators, Sweep
+from meds_hw.gateware.linalg.accumulate import Accumulators, MatrixSweep
+from meds_hw.gateware.linalg.halves import Halves, double_buffer
 from meds_hw.gateware.linalg.outbox import Outbox
 from meds_hw.gateware.meds.codes import code_port
 from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
-
-
-class _Halves(NamedTuple):
-    """How many halves of a double buffer may be written, and how many wait to be read."""
-
-    free: Tokens
-    full: Tokens
-
-    @classmethod
-    def add(cls, m: Module, name: str) -> "_Halves":
-        return cls(Tokens(m, 2, name=f"{name}_free"), Tokens(m, 0, name=f"{name}_full"))
 
 
 class Lead(wiring.Component):
@@ -78,8 +68,8 @@ class Lead(wiring.Component):
         n = delayed(m, self.n)
         last_index = delayed(m, (n - 1)[: (max_n - 1).bit_length()])
 
-        m.submodules.x_sweep = x_sweep = Sweep(max_n, rows)
-        m.submodules.m_sweep = m_sweep = Sweep(max_n, rows)
+        m.submodules.x_sweep = x_sweep = MatrixSweep(max_n, rows)
+        m.submodules.m_sweep = m_sweep = MatrixSweep(max_n, rows)
         m.submodules.outbox = outbox = Outbox(field, max_n)
         m.submodules.b_store = b_store = Ram(field.pair, 1 << 2 * len(last_index), block=True)
         m.submodules.x_sums = x_sums = Accumulators(field, max_n, rows, self._code_latency + 2)
@@ -116,7 +106,7 @@ class Lead(wiring.Component):
         expose(self, x_sweep=x_sweep, m_sweep=m_sweep, x_sums=x_sums, m_sums=m_sums, outbox=outbox)
         return m
 
-    def _feed_code(self, m: Module, sweep: Sweep, sums: Accumulators, n: Signal) -> Signal:
+    def _feed_code(self, m: Module, sweep: MatrixSweep, sums: Accumulators, n: Signal) -> Signal:
         """Walk down a pair of columns in two slices at a time. Returns whether a job waits."""
         has_job = Signal()
         next_base, base = Signal.like(self.code.addr), Signal.like(self.code.addr)
@@ -144,7 +134,7 @@ class Lead(wiring.Component):
             m.d.comb += sums.y.eq(self.code.data)
         return has_job
 
-    def _feed_a(self, m: Module, sweep: Sweep, sums: Accumulators, last_index: Signal) -> Any:
+    def _feed_a(self, m: Module, sweep: MatrixSweep, sums: Accumulators, last_index: Signal) -> Any:
         """Buffer two rows, and give an entry with each tile. Returns whether a row waits."""
         m.submodules.a_store = store = Ram(self._field.pair, 1 << len(last_index), block=False)
         share_scrub(m, self.scrub, store)
@@ -155,12 +145,12 @@ class Lead(wiring.Component):
         m.d.comb += store.read.addr.eq(index[1:])
         entry = delayed(m, store.read.data[delayed(m, index[0], store.latency)])
         m.d.comb += sums.x.eq(entry.replicate(2 * self._rows))
-        halves = _double_buffer(m, "a", self.a, store, [column], sweep.matrix_starts, ends)
+        halves = double_buffer(m, "a", self.a, store, [column], sweep.matrix_starts, ends)
         expose(self, a_store=store, a_halves=halves)
         return halves.full.any
 
     def _feed_b(
-        self, m: Module, sweep: Sweep, sums: Accumulators, store: Ram, last_index: Signal
+        self, m: Module, sweep: MatrixSweep, sums: Accumulators, store: Ram, last_index: Signal
     ) -> Any:
         """Buffer two matrices, and walk down a pair of columns. Returns whether a matrix waits."""
         column = Counter(m, self.b.valid & self.b.ready, last_index[1:], name="b_column")
@@ -170,16 +160,16 @@ class Lead(wiring.Component):
             sums.y.eq(store.read.data.as_value().replicate(self._rows)),
         ]
         starts, ends = sweep.matrix_starts, sweep.matrix_ends
-        halves = _double_buffer(m, "b", self.b, store, [column, row], starts, ends)
+        halves = double_buffer(m, "b", self.b, store, [column, row], starts, ends)
         expose(self, b_store=store, b_halves=halves)
         return halves.full.any
 
     def _feed_x(
         self,
         m: Module,
-        writer: Sweep,
+        writer: MatrixSweep,
         result: Any,
-        reader: Sweep,
+        reader: MatrixSweep,
         sums: Accumulators,
         lag: int,
         last_index: Signal,
@@ -202,7 +192,7 @@ class Lead(wiring.Component):
         # A half is given back two pairs of columns early, which hides the writer's latency. The
         # reader cannot pause, and is past each entry for the last time before the writer has it.
         nearly_read = (reader.term == 1) & (reader.place.column + 1 == last_index[1:])
-        free, full = halves = _Halves.add(m, "x")
+        free, full = halves = Halves.add(m, "x")
         m.d.comb += [
             writer.group_ready.eq(free.any),
             free.take.eq(writer.group_starts),
@@ -216,23 +206,3 @@ class Lead(wiring.Component):
 
 def _ends_group(result: Any) -> Any:
     return result.valid & result.lane.all() & result.place.last_column
-
-
-def _double_buffer(
-    m: Module, name: str, port: Any, store: Ram, counters: list[Counter], starts: Any, ends: Any
-) -> _Halves:
-    """Fill the halves of `store` from `port` by turns. A reader `starts` and `ends` on each."""
-    filled = counters[-1].carry
-    free, full = halves = _Halves.add(m, name)
-    half = toggle(m, filled, name=f"{name}_half")
-    m.d.comb += [
-        port.ready.eq(free.any),
-        store.write.en.eq(port.valid & port.ready),
-        store.write.addr.eq(Cat(*(counter.value for counter in counters), half)),
-        store.write.data.eq(port.payload),
-        free.take.eq(filled),
-        full.put.eq(filled),
-        full.take.eq(starts),
-        free.put.eq(ends),
-    ]
-    return halves
