@@ -8,7 +8,7 @@ from meds_hw.config import CoreConfig, preset_name
 from meds_hw.framing import MIN_BAUD
 
 
-class Device(NamedTuple):
+class Fpga(NamedTuple):
     name: str
     die: str
     """The device whose geometry it shares in X-Ray's database."""
@@ -16,9 +16,9 @@ class Device(NamedTuple):
     """LUTs, flip-flops, DSPs and 36-kbit block RAMs."""
 
 
-XC7A35T = Device("xc7a35t", "xc7a50t", (20_800, 41_600, 90, 50))
-XC7A100T = Device("xc7a100t", "xc7a100t", (63_400, 126_800, 240, 135))
-XC7A200T = Device("xc7a200t", "xc7a200t", (134_600, 269_200, 740, 365))
+XC7A35T = Fpga("xc7a35t", "xc7a50t", (20_800, 41_600, 90, 50))
+XC7A100T = Fpga("xc7a100t", "xc7a100t", (63_400, 126_800, 240, 135))
+XC7A200T = Fpga("xc7a200t", "xc7a200t", (134_600, 269_200, 740, 365))
 
 
 class Bridge(NamedTuple):
@@ -59,7 +59,7 @@ class PackagePin(NamedTuple):
 class Board:
     platform: str
     """An Amaranth platform, as `module:class`, with a default clock, a UART and four LEDs."""
-    device: Device
+    device: Fpga
     core: str
     """The preset that it gets by default, if the scheme has one of that name."""
     loader: str
