@@ -13,7 +13,7 @@ from typing import Any
 
 from meds_hw.cache import cached, digest
 from meds_hw.sim import elaborate
-from meds_hw.sim.elaborate import CALL, RTLIL, SOURCES, Source
+from meds_hw.sim.elaborate import CALL, RTLIL, SOURCES, ImportedFile
 from meds_hw.tools import run_tool
 
 
@@ -77,18 +77,18 @@ def _elaborated(factory: str, arguments: tuple[Any, ...], options: dict[str, Any
     ingredients = [factory, repr((arguments, options)), sys.version, script]
     while True:
         entry = cached("design", ingredients, make)
-        recorded = [Source(*source) for source in json.loads((entry / SOURCES).read_bytes())]
+        recorded = [ImportedFile(*source) for source in json.loads((entry / SOURCES).read_bytes())]
         present = _present_digests(recorded)
         if is_new or present == [source.sha256 for source in recorded]:
             return entry
         ingredients += present
 
 
-def _present_digests(sources: list[Source]) -> list[str]:
+def _present_digests(sources: list[ImportedFile]) -> list[str]:
     """Empty for a file that has gone."""
     places = {package: _locations(package) for package in {each.package for each in sources}}
 
-    def present(source: Source) -> str:
+    def present(source: ImportedFile) -> str:
         files = (Path(place, source.path) for place in places[source.package])
         file = next(filter(Path.is_file, files), None)
         return hashlib.sha256(file.read_bytes()).hexdigest() if file else ""

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 CALL, RTLIL, SOURCES = "call", "top.il", "sources.json"
 
 
-class Source(NamedTuple):
+class ImportedFile(NamedTuple):
     """A file, named so that it can be found in another copy of the project without importing it."""
 
     package: str
@@ -29,21 +29,21 @@ class Source(NamedTuple):
     sha256: str
 
 
-_sources: list[Source] = []
+_sources: list[ImportedFile] = []
 
 
 class _Loader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType | None:
         file = Path(self.path)
         text = file.read_bytes()
-        _sources.append(Source(*_place(fullname, file), hashlib.sha256(text).hexdigest()))
+        _sources.append(ImportedFile(*_place(fullname, file), hashlib.sha256(text).hexdigest()))
         if file.is_relative_to(get_path("purelib")):
             return super().get_code(fullname)
         # Python's own cache misses an edit that keeps a file's size within the same second.
         return self.source_to_code(text, self.path)
 
 
-class _Finder:
+class _RecordingFinder:
     """Leaves the finding to the other finders, and has `_Loader` load their source files."""
 
     def find_spec(
@@ -72,7 +72,7 @@ def _place(module: str, file: Path) -> tuple[str, str]:
 
 
 def main() -> None:
-    sys.meta_path.insert(0, _Finder())
+    sys.meta_path.insert(0, _RecordingFinder())
     try:
         from meds_hw.rtlil import to_rtlil
 
