@@ -81,52 +81,31 @@ class Walker:
             for kind in Walk:
                 b.cover(f"{kind.name} ends", walk == kind)
 
-    def check_invariants(self):
-        b, m, dut, walk, level = self.b, self.b.m, self.dut, self.walk, self.level
-        step, at, node = dut.step.payload, dut.position, dut.position.node
-        b.check("invariant: age", dut.fsm.ongoing("ask") | (dut.age == 0))
-        with m.If(~dut.start.ready):
-            passed = dut.fsm.ongoing("check", "climb") | (
-                step.kind == TreeStep.END
-            ) & dut.fsm.ongoing("offer", "move")
-            moving = dut.fsm.ongoing("move") & passes_leaves(step)
-            b.check("invariant: level", (step.level <= self.height) & (node >> step.level == 1))
-            known, top = at.known, at.top
-            b.check(
-                "invariant: walk",
-                (at.walk == walk) & (walk.as_value() < len(Walk)) & self.params.settled,
-            )
-            b.check(
-                "invariant: known",
-                (walk == Walk.RECOVER) | (known == (walk == Walk.GROW)) & (top == 0),
-            )
-            with m.If(known & (walk == Walk.RECOVER)):
-                recovered = node >> (step.level - top)[: len(level)]
-                b.check(
-                    "invariant: recovered",
-                    (top <= step.level) & ~at_or_above(recovered, self.secret),
-                )
-            b.check(
-                "invariant: inside", passed & ~dut.fsm.ongoing("climb") | (step.leaf < self.rounds)
-            )
-            with m.If(dut.fsm.ongoing("offer", "move")):
-                b.check("invariant: kind", step.kind.as_value() <= TreeStep.END)
-                b.check(
-                    "invariant: recover", (step.kind != TreeStep.RECOVER) | (walk == Walk.RECOVER)
-                )
-                b.check(
-                    "invariant: expand", (step.kind != TreeStep.EXPAND) | (step.level < self.height)
-                )
-            b.check("invariant: span", at.span == 1 << self.rise)
-            b.check(
-                "invariant: leaf", ((node + passed) << self.rise) == (1 << self.height) + step.leaf
-            )
-            b.check("invariant: next", self.next_leaf == step.leaf + (moving << self.rise))
-            with m.If((walk != Walk.RECOVER) & (step.level >= level) & (level != 0)):
-                b.check(
-                    "invariant: parent",
-                    self.parent == node >> (step.level - level + 1).as_unsigned()[: len(level)],
-                )
+    def invariants(self):
+        """What holds throughout a walk, as (when, fact)."""
+        dut, walk, level, height, rise = self.dut, self.walk, self.level, self.height, self.rise
+        step, at, node, state = dut.step.payload, dut.position, dut.position.node, dut.fsm.ongoing
+        recovers, has_step = walk == Walk.RECOVER, state("offer", "move")
+        passed = state("check", "climb") | has_step & (step.kind == TreeStep.END)
+        moving = state("move") & passes_leaves(step)
+
+        def ancestor(levels_up):
+            return node >> levels_up.as_unsigned()[: len(level)]
+
+        yield 1, (step.level <= height) & (node >> step.level == 1)
+        yield 1, (at.walk == walk) & (walk.as_value() < len(Walk)) & self.params.settled
+        yield ~recovers, (at.known == (walk == Walk.GROW)) & (at.top == 0)
+        yield recovers & at.known, at.top <= step.level
+        yield recovers & at.known, ~at_or_above(ancestor(step.level - at.top), self.secret)
+        yield ~passed | state("climb"), step.leaf < self.rounds
+        yield has_step, step.kind.as_value() <= TreeStep.END
+        yield has_step & (step.kind == TreeStep.RECOVER), recovers
+        yield has_step & (step.kind == TreeStep.EXPAND), step.level < height
+        yield 1, at.span == 1 << rise
+        yield 1, ((node + passed) << rise) == (1 << height) + step.leaf
+        yield 1, self.next_leaf == step.leaf + (moving << rise)
+        below_level = (step.level >= level) & (level != 0)
+        yield ~recovers & below_level, self.parent == ancestor(step.level - level + 1)
 
 
 def tree_bench():
@@ -146,7 +125,9 @@ def tree_bench():
 
     walker = Walker(b, dut, params, latency)
     walker.check_steps()
-    walker.check_invariants()
+    b.invariants([(~dut.fsm.ongoing("ask"), dut.age == 0)])
+    with b.m.If(~tree.start.ready):
+        b.invariants(walker.invariants())
     return b
 
 

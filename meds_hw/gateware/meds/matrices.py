@@ -45,8 +45,9 @@ class MatrixStore(wiring.Component):
     name, which the round scheduler drives. Such a task waits until its sink is ready, so that it
     holds up no other, and is taken when it is delivered.
 
-    Jobs and tasks may be mixed at will. But a task takes `job.ready` away, so a `Program`, which
-    needs that to stay, may give jobs only while no task is on offer.
+    Jobs and tasks may be mixed at will: a job waits for one task at most, and tasks wait for a gap
+    between jobs. But a task takes `job.ready` away, so a `Program`, which needs that to stay, may
+    give jobs only while no task is on offer.
 
     The secret key's slots live as long as the key.
     """

@@ -70,6 +70,7 @@ class SignatureSteps:
         """Fill the scheduler's slots until all t commitments have gone to the hash."""
         p, rounds = self.p, self.path.rounds
         verifies = Feature.VERIFY in self.path.config.features
+        recovery = {TreeStep.RECOVER: self._recover} if verifies else {}
         order = rounds.draw.payload
         slot = slot_of(order.round)
         leaf = p.in_seeds(LEAVES, slot)
@@ -81,9 +82,7 @@ class SignatureSteps:
             with p.when(rounds.draw.valid):
                 with p.unless(order.again):
                     with p.loop() as found:
-                        self._follow_tree(
-                            found, {TreeStep.RECOVER: self._recover} if verifies else {}
-                        )
+                        self._follow_tree(found, recovery)
                     if verifies:
                         with p.when(self.step.challenge):
                             p.unpack(slot, left=1)
