@@ -32,4 +32,5 @@ NOISY_SETS = (
 CROWDED = HqcSet("crowded", n=1283, w=196, w_r=255, k=8, t=1, copies=1)
 """About half its keys need more than the spare candidates. No ciphertext of it decapsulates."""
 
-HARSH = CoreConfig([*NOISY_SETS, CROWDED], parallelism=6)
+HARSH = CoreConfig([*NOISY_SETS, CROWDED], parallelism=12)
+"""Unlike `SMALL` and `compact`, it has two sponges and wide lanes, as `fast` does."""

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.hqc.cores import HARSH, SMALL
@@ -10,7 +12,7 @@ def small():
         yield core
 
 
-@pytest.fixture
-def harsh():
-    with open_core(HARSH) as core:
+@pytest.fixture(params=[HARSH.parallelism, pytest.param(2, marks=pytest.mark.slow)])
+def harsh(request):
+    with open_core(replace(HARSH, parallelism=request.param)) as core:
         yield core

@@ -7,9 +7,9 @@ import pytest
 
 from meds_hw import model
 from meds_hw.protocol import Opcode, PacketField
+from tests.hqc.core.traces import count_traces
 from tests.hqc.cores import NOISY_SETS
 from tests.hqc.events import first_examples, wrong_symbols
-from tests.schemes.runs import trace
 from tests.schemes.subjects import tiers
 
 noisy_sets = pytest.mark.parametrize("params", NOISY_SETS, ids=lambda params: params.name)
@@ -50,5 +50,4 @@ def test_a_word_beyond_mending_is_rejected_with_the_same_trace(harsh, params):
     (lost,) = to_mend(params, [params.t + 2], 1)
     assert lost.agrees(harsh, Opcode.DECAPSULATE)
     assert not is_accepted(harsh, lost)
-    traces = {trace(harsh, each.command(Opcode.DECAPSULATE)) for each in (mended, lost)}
-    assert len(traces) == 1
+    assert count_traces(harsh, [mended, lost], Opcode.DECAPSULATE) == 1

@@ -5,9 +5,9 @@ import pytest
 from meds_hw.protocol import Opcode
 from meds_hw.schemes.hqc.conventions import SPARE_CANDIDATES
 from tests.hqc import events
+from tests.hqc.core.traces import count_traces
 from tests.hqc.cores import CROWDED, HEAVY_KEY, HEAVY_NOISE
 from tests.schemes.examples import Example
-from tests.schemes.runs import trace
 
 OPERATIONS = Opcode.KEYGEN, Opcode.ENCAPSULATE, Opcode.DECAPSULATE
 
@@ -40,4 +40,9 @@ def test_results_stay_right_when_the_spare_candidates_run_out(harsh, beyond):
 @pytest.mark.parametrize("opcode", OPERATIONS, ids=lambda opcode: opcode.name)
 def test_nothing_shows_until_they_do(harsh, opcode):
     counts = SPARE_CANDIDATES - 12, SPARE_CANDIDATES - 1, SPARE_CANDIDATES
-    assert len({trace(harsh, dropping(count).command(opcode)) for count in counts}) == 1
+    assert count_traces(harsh, map(dropping, counts), opcode) == 1
+
+
+def test_the_traces_do_tell_a_key_that_needs_many_more(harsh):
+    counts = SPARE_CANDIDATES, SPARE_CANDIDATES + 15
+    assert count_traces(harsh, map(dropping, counts), Opcode.KEYGEN) == 2

@@ -8,24 +8,16 @@ import pytest
 from meds_hw.protocol import Opcode
 from meds_hw.schemes.hqc import SCHEME
 from tests.hqc import vectors
+from tests.hqc.core.traces import count_traces
 from tests.hqc.cores import SMALL
 from tests.schemes.examples import Example
-from tests.schemes.runs import preset_device, trace
+from tests.schemes.runs import preset_device
 
 OPERATIONS = [opcode for opcode, command in SCHEME.commands.items() if command.features]
 
 
 def name_of(value):
     return getattr(value, "name", value)
-
-
-def distinct_traces(core, examples, opcode):
-    traces = set()
-    for example in examples:
-        core.pulse("wipe")
-        example.prepare(core, opcode)
-        traces.add(trace(core, example.command(opcode)))
-    return len(traces)
 
 
 def example_of(case):
@@ -37,7 +29,7 @@ def example_of(case):
 @pytest.mark.parametrize("opcode", OPERATIONS, ids=name_of)
 @pytest.mark.parametrize("params", SMALL.sets, ids=name_of)
 def test_different_secrets_have_one_trace(small, params, opcode):
-    assert distinct_traces(small, [Example(params, number) for number in range(8)], opcode) == 1
+    assert count_traces(small, [Example(params, number) for number in range(8)], opcode) == 1
 
 
 @pytest.mark.parametrize(
@@ -54,4 +46,4 @@ def test_different_secrets_have_one_trace(small, params, opcode):
 )
 def test_so_have_the_cases_of_every_rare_branch_on_a_standard_set(preset, params, opcode):
     examples = [example_of(case) for case in vectors.CASES if case.params == params]
-    assert distinct_traces(preset_device(SCHEME, preset).transport, examples, opcode) == 1
+    assert count_traces(preset_device(SCHEME, preset).transport, examples, opcode) == 1
