@@ -58,7 +58,13 @@ class Scatter(wiring.Component):
         settling = Signal(ram.latency - 1)  # until the last position's word has been written
         under_way = Signal(ram.latency)
         fetch = reading & fifo.room
-        m.d.sync += [settling.eq(settling << 1), under_way.eq(under_way << 1 | fetch)]
+        starts = self.job.valid & ~busy
+        m.d.sync += [
+            settling.eq(Cat(starts, settling)),
+            reading.eq(settling[-1] | reading & ~(fetch & (address + 1 == count))),
+            under_way.eq(Cat(fetch, under_way)),
+            busy.eq(Cat(starts, settling, reading, under_way, ~fifo.empty).any()),
+        ]
         m.d.comb += [
             self.position.ready.eq(1),
             self.job.ready.eq(~busy),
@@ -67,15 +73,9 @@ class Scatter(wiring.Component):
             fifo.i.payload.eq(ram.read.data),
         ]
         with m.If(~busy):
-            m.d.sync += [address.eq(0), busy.eq(self.job.valid), settling.eq(self.job.valid)]
-            with m.If(self.job.valid):
-                m.d.sync += count.eq(self.job.payload)
-        with m.Elif(settling[-1]):
-            m.d.sync += reading.eq(1)
+            m.d.sync += [address.eq(0), count.eq(self.job.payload)]
         with m.Elif(fetch):
-            m.d.sync += [address.eq(address + 1), reading.eq(address + 1 != count)]
-        with m.Elif(~Cat(settling, reading, under_way).any() & fifo.empty):
-            m.d.sync += busy.eq(0)
+            m.d.sync += address.eq(address + 1)
 
         self._write_back(m, ram, fetch)
         expose(self, ram=ram, fifo=fifo, fetch=fetch)
@@ -108,3 +108,4 @@ class Scatter(wiring.Component):
 
         word = ram.read.data | mask(newest) | Mux(same_word, mask(before), 0)
         m.d.comb += [ram.write.en.eq(under_way[-1]), ram.write.data.eq(Mux(setting, word, 0))]
+        expose(self, newest=newest, setting=setting)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Cat, Module, Signal, Value
+from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -12,24 +12,25 @@ from meds_hw.gateware.hqc.sampler.cutter import KEY_BITS, NOISE_BITS
 from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.constants import Constants
 
-_LOW = 16
-"""The bits of a wide factor that go to the first of two DSPs."""
+LENGTH_BITS = 16
+"""The most bits that n may have."""
+
+_DSP_BITS = 17
+"""The most bits of an unsigned factor at a DSP's narrower port."""
 
 _PRODUCT_CYCLES = 3
 
 
-def _product_above(m: Module, shift: int, wide: Value, narrow: Value, plus: Any = None) -> Value:
-    """⌊`wide`·`narrow` / 2^`shift`⌋ + `plus`, `_PRODUCT_CYCLES` later. The factors are registers.
+def _long_product(m: Module, wide: Value, narrow: Value, cut: int, above: Any = None) -> Value:
+    """⌊`wide`·`narrow` / 2^`cut`⌋ in two DSPs, `_PRODUCT_CYCLES` later. The factors are registers.
 
-    `plus` shares an addend with the low product, so that must stay below 2^`shift`.
+    `above` is added too, shifted up by `LENGTH_BITS`. `narrow` must then be no wider than that.
     """
-    carried = delayed(m, wide[:_LOW] * narrow)[_LOW:]
-    if plus is not None:
-        padded = Signal(shift - _LOW)
-        m.d.comb += padded.eq(carried)
-        carried = Cat(padded, delayed(m, plus))
-    high = delayed(m, delayed(m, wide[_LOW:]) * delayed(m, narrow))
-    return delayed(m, high + delayed(m, carried))[shift - _LOW :]
+    carried = delayed(m, wide[:cut] * narrow)[cut:]
+    if above is not None:
+        carried = Cat(carried, Const(0, LENGTH_BITS - len(carried)), delayed(m, above))
+    high = delayed(m, delayed(m, wide[cut:]) * delayed(m, narrow))
+    return delayed(m, high + delayed(m, carried))
 
 
 class Remainder(wiring.Component):
@@ -57,10 +58,9 @@ class Remainder(wiring.Component):
 
         # Rounded up, the reciprocal adds less than 1/n to i/n, so the quotient is exact.
         shift = KEY_BITS + width
-        reciprocal = Signal(range((1 << shift) // min(self._lengths) + 2))
-        m.d.comb += reciprocal.eq(constant(lambda n: -(-(1 << shift) // n)))
+        reciprocal = constant(lambda n: -(-(1 << shift) // n))
         candidate = delayed(m, self.i)
-        quotient = _product_above(m, shift, reciprocal, candidate)
+        quotient = _long_product(m, reciprocal, candidate, _DSP_BITS)[shift - _DSP_BITS :]
         quotient = delayed(m, quotient[: ((1 << KEY_BITS) // min(self._lengths)).bit_length()])
 
         multiple = delayed(m, (quotient * constant(lambda n: -n % (1 << width)))[:width])
@@ -76,7 +76,7 @@ class Remainder(wiring.Component):
 class Scaler(wiring.Component):
     """`o` is `index` + ⌊`i`·(n − `index`) / 2^32⌋, `latency` cycles later.
 
-    n = `lengths[select]` has at most 16 bits, and `index` is below it.
+    n = `lengths[select]` has at most `LENGTH_BITS` bits, and `index` is below it.
     """
 
     latency = _PRODUCT_CYCLES + 1
@@ -96,5 +96,6 @@ class Scaler(wiring.Component):
         n = Constants(m, self._lengths, self.select)(int)
         span = delayed(m, (n - self.index)[: len(n)])
         candidate, index = delayed(m, self.i), delayed(m, self.index)
-        m.d.comb += self.o.eq(_product_above(m, NOISE_BITS, candidate, span, index))
+        product = _long_product(m, candidate, span, NOISE_BITS - LENGTH_BITS, above=index)
+        m.d.comb += self.o.eq(product[LENGTH_BITS:])
         return m

@@ -8,7 +8,6 @@ from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.codec.widths import WORD
 from meds_hw.gateware.delay import delayed
-from meds_hw.gateware.probes import expose
 from meds_hw.gateware.select import select
 from meds_hw.schemes.hqc.sets import KEY_CANDIDATE_BYTES, NOISE_CANDIDATE_BYTES
 
@@ -66,5 +65,4 @@ class Cutter(wiring.Component):
             self.o.noise.eq(chosen),
             self.o.key.eq(Mux(delayed(m, end[0]), chosen[8:], chosen)),
         ]
-        expose(self, window=window, end=end, needs_word=needs_word)
         return m

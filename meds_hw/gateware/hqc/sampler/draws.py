@@ -27,10 +27,10 @@ class Draws(wiring.Component):
     """Gives a draw on `o` for each candidate in `i`, from its reset on.
 
     It reads the planned candidates: those of three noise vectors if `noise`, or else those of two
-    key vectors and `spares` more. Blank draws follow without end, to push the last real ones through
-    the blocks behind. While `overtime` is high, it reads further candidates in their place.
+    key vectors and `spares` more. Blank draws follow without end, to push the last real ones
+    through the blocks behind. While `overtime` is high, it reads further candidates instead.
 
-    The whole pipeline stands still while `o` stalls. `kinds` has the values of `noise` to build for.
+    `kinds` has the values of `noise` to build for, in order. All stands still while `o` stalls.
     """
 
     select: Signal
@@ -87,7 +87,7 @@ class Draws(wiring.Component):
                     self.o.payload.usable.eq(is_real & fair),
                     self.o.payload.late.eq(is_late),
                 ]
-        expose(self, cutter=cutter, advance=advance, index=index, late=late)
+        expose(self, advance=advance)
         return top
 
     def _count(self, m: Module, constant: Constants, cuts: Value) -> tuple[Value, Value]:

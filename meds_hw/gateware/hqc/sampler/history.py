@@ -6,6 +6,7 @@ from amaranth import Cat, EnableInserter, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.hqc.sampler.comparators import Comparators
 from meds_hw.gateware.hqc.sampler.draws import draw_layout
 from meds_hw.gateware.probes import expose
 
@@ -14,9 +15,6 @@ UNDECIDED = 2
 
 LOOKAHEAD = UNDECIDED + 1
 """A draw's verdict comes once so many more have gone in."""
-
-_COLUMNS = 8
-"""The comparators form rows of so many. The row and the column of a match give its distance."""
 
 
 class History(wiring.Component):
@@ -32,8 +30,8 @@ class History(wiring.Component):
     So the register must move for every draw, even one that is dropped.
 
     If a vector has not ended within `size` − `LOOKAHEAD` draws, and repeats do not count, each of
-    its positions goes round again as it reaches the end. Only that makes `i` wait. If repeats count,
-    a vector has at most `size` draws, and `distance` is right up to `max_distance`.
+    its positions goes round again as it reaches the end. Only that makes `i` wait. If repeats
+    count, a vector has at most `size` draws, and `distance` is right up to `max_distance`.
     """
 
     repeats_count: Signal
@@ -79,12 +77,15 @@ class History(wiring.Component):
 
         stays = Signal()
         halves = self._shift(m, held.value, circling, turning, early, stays)
-        near, far, far_distance = self._compare(m, halves, turning)
+        found = Comparators(self._half, self._size - 1, UNDECIDED, self._max_distance)
+        m.submodules.comparators = EnableInserter(turning)(found)
+        m.d.comb += [found.wanted.eq(halves[0]), found.entries.eq(Cat(halves[2::2]))]
 
-        # Which of the last few draws belong to this vector. The rest were compared with the last.
-        own = Signal(LOOKAHEAD)
+        # A vector's first few draws are compared before the vector before has been wiped.
+        age = Signal(LOOKAHEAD)  # in unary
         usable, late = Signal(LOOKAHEAD - 1), Signal(LOOKAHEAD - 1)
-        matches = Cat(near & live[:UNDECIDED], far & own[-1])
+        # The bit of a near match, read as a number, is its distance.
+        matches = Cat(found.near & live[:UNDECIDED], found.far & age[-1])
         new = usable[-1] & ~matches.any()
         with m.If(closing):
             m.d.sync += [
@@ -93,7 +94,7 @@ class History(wiring.Component):
                 verdict.new.eq(new),
                 verdict.repeat.eq(usable[-1] & matches.any()),
                 verdict.late.eq(late[-1]),
-                verdict.distance.eq(Mux(matches[-1], far_distance, matches[:UNDECIDED])),
+                verdict.distance.eq(Mux(matches[-1], found.number, matches[:UNDECIDED])),
                 stays.eq(new | live[-1] & ~self.repeats_count),
             ]
 
@@ -106,18 +107,18 @@ class History(wiring.Component):
             verdict.ends.eq(counts & at_last),
         ]
         with m.If(early):
-            m.d.sync += [live.eq(Cat(stays, live)), own.eq(Cat(1, own))]
-            with m.If(verdict.ends):
-                m.d.sync += Cat(live, own, verdict.index).eq(0)
-            with m.Elif(counts):
+            m.d.sync += [live.eq(Cat(stays, live)), age.eq(Cat(1, age))]
+            with m.If(counts):
                 m.d.sync += verdict.index.eq(verdict.index + 1)
-        expose(self, halves=halves, live=live, early=early, turning=turning, due=due)
+        with m.If(early & verdict.ends):
+            m.d.sync += [live.eq(0), age.eq(0), verdict.index.eq(0)]
+        expose(self, due=due)
         return m
 
     def _shift(
         self, m: Module, value: Value, circling: Value, turning: Value, early: Value, stays: Value
     ) -> list[Signal]:
-        """The shift register, newest half first. A draw that is not to be remembered is all ones."""
+        """The shift register, newest half first. A draw that is forgotten is all ones."""
         blank = (1 << self._half) - 1
         decided = 2 * (UNDECIDED + 1)
         halves = [
@@ -128,46 +129,11 @@ class History(wiring.Component):
         with m.If(turning):
             m.d.sync += Cat(halves).eq(Cat(halves[0], halves))
             m.d.sync += halves[0].eq(Mux(circling, halves[-1], incoming))
-            m.d.sync += halves[decided].eq(Mux(stays, halves[decided - 1], blank))
 
         wipe = Signal(init=1)  # which also stands in for their reset
         m.d.sync += wipe.eq(early & self.o.payload.ends)
         with m.If(wipe):
-            m.d.sync += [half.eq(blank) for half in halves[decided:]]
+            m.d.sync += [half.eq(blank) for half in halves[decided + 1 :]]
+        with m.If(wipe | turning & ~stays):
+            m.d.sync += halves[decided].eq(blank)
         return halves
-
-    def _compare(
-        self, top: Module, halves: list[Signal], turning: Value
-    ) -> tuple[Value, Value, Value]:
-        """Which undecided draws match the newest, whether an older one does, and how far back."""
-        m = Module()
-        top.submodules.comparators = EnableInserter(turning)(m)
-
-        def register(value: Value) -> Signal:
-            result = Signal(len(value), name="stage")
-            m.d.sync += result.eq(value)
-            return result
-
-        equal = register(Cat(half == halves[0] for half in halves[2::2]))
-        hits = dict(enumerate(equal & register(equal), start=1))  # by distance
-        near = Cat(hits.pop(distance) for distance in range(1, UNDECIDED + 1))
-
-        rows = [[] for _ in range(max(hits) // _COLUMNS + 1)]
-        columns = [[] for _ in range(_COLUMNS)]
-        for distance, hit in hits.items():
-            rows[distance // _COLUMNS].append(hit)
-            if distance <= self._max_distance:
-                columns[distance % _COLUMNS].append(hit)
-        row, column = (
-            register(Cat(Cat(each).any() for each in lines)) for lines in (rows, columns)
-        )
-        distance = Cat(_number(column), _number(row[: self._max_distance // _COLUMNS + 1]))
-        return register(register(near)), register(row.any()), register(distance)
-
-
-def _number(one_hot: Value) -> Value:
-    """Which bit is set, if one is."""
-    return Cat(
-        Cat(bit for index, bit in enumerate(one_hot) if index >> place & 1).any()
-        for place in range((len(one_hot) - 1).bit_length())
-    )

@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.codec.widths import WORD
 from meds_hw.gateware.delay import delayed
+from meds_hw.gateware.hqc.sampler.arithmetic import LENGTH_BITS
 from meds_hw.gateware.hqc.sampler.draws import KEY_VECTORS, NOISE_VECTORS, Draws
 from meds_hw.gateware.hqc.sampler.history import LOOKAHEAD, History
 from meds_hw.gateware.hqc.sampler.shuffle import Shuffle
@@ -18,18 +19,19 @@ from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 from meds_hw.gateware.streams import link
 from meds_hw.schemes.hqc.conventions import SPARE_CANDIDATES
 
-MAX_LENGTH = (1 << 16) - 1
+MAX_LENGTH = (1 << LENGTH_BITS) - 1
 
 
 class PositionSampler(wiring.Component):
     """Draws the two key vectors or the three noise vectors from `i`, the words of an XOF.
 
-    `sets` have the attributes `n`, `w` and `w_r`, and `select` picks one. Only the kinds that `keys`
-    and `noise` ask for are built. The payload of `start` is 1 for noise, and counts only if both are.
+    `sets` have the attributes `n`, `w` and `w_r`, and `select` picks one. Only the kinds that
+    `keys` and `noise` ask for are built. If both are, the payload of `start` is 1 for noise.
 
     `o` is always ready, and gives a position at most every two cycles, with the number of its
     `vector` and whether it is that vector's `first`. `finished` counts the vectors whose last
     position has left, and is 0 from the cycle after `start`. `start.ready` returns with the last.
+    A vector's positions are the scheme's, but those of a noise vector may come in another order.
 
     Noise vectors read exactly the words that hold their candidates, and no cycle depends on those.
     Key vectors read the words of 2w + `spares` candidates in one fixed pattern, and `finished` goes
@@ -112,11 +114,13 @@ class PositionSampler(wiring.Component):
         m.d.sync += [
             giving.eq(Cat(gives, giving)),
             ending.eq(Cat(Mux(noise, gives & verdict.ends, is_late & whole), ending)),
-            self.o.payload.value.eq(value),
-            self.o.payload.vector.eq(delayed(m, vector, lag)),
-            self.o.payload.first.eq(delayed(m, verdict.index == 0, lag)),
         ]
-        m.d.comb += self.o.valid.eq(giving[-1])
+        m.d.comb += [
+            self.o.valid.eq(giving[-1]),
+            self.o.payload.value.eq(delayed(m, value)),
+            self.o.payload.vector.eq(delayed(m, vector, lag + 1)),
+            self.o.payload.first.eq(delayed(m, verdict.index == 0, lag + 1)),
+        ]
 
         with m.If(idle):
             m.d.sync += Cat(vector, draws.overtime, ending).eq(0)
@@ -128,7 +132,7 @@ class PositionSampler(wiring.Component):
         with m.Elif(is_late & ~whole):
             m.d.sync += draws.overtime.eq(1)
 
-        expose(self, draws=draws, history=history, noise=noise, vector=vector)
+        expose(self, draws=draws, history=history, vector=vector)
         return m
 
     def _history(self) -> History:

@@ -17,7 +17,6 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.delay import delayed
-from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
@@ -74,5 +73,4 @@ class Shuffle(wiring.Component):
             table.write.data.pending.eq(swapping & small),
             self.replacement.eq(found.value),
         ]
-        expose(self, table=table)
         return m
