@@ -11,6 +11,7 @@ from meds_hw.gateware.codec.pump import PUMPED
 from meds_hw.gateware.codec.skid import SkidBuffer
 from meds_hw.gateware.keccak.modes import Mode
 from meds_hw.gateware.keccak.sponge import Sponge
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.select import select
 from meds_hw.protocol import WORD_BYTES
 
@@ -62,6 +63,7 @@ class Hasher(wiring.Component):
             sponge.clear.eq(clear),
             sponge.mode.eq(settings.mode),
         ]
+        expose(self, sponge=sponge, buffer=buffer, settings=settings)
         return m
 
     def _joiner(self, words: Any, out: Any, settings: Any) -> Module:
@@ -88,4 +90,5 @@ class Hasher(wiring.Component):
             left_over = select(self.select, [word.data[64 - k :] for k in offsets])
             m.d.sync += carry.eq(Mux(word.short, word.data, left_over))
             m.d.sync += shifted.eq(shifted | word.short)
+        expose(self, carry=carry, shifted=shifted, ending=ending)
         return m

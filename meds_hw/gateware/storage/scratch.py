@@ -8,6 +8,7 @@ from amaranth.lib import data, memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.delay import delayed
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.scrub import SCRUB, Lifetime, erases
 
 
@@ -65,4 +66,5 @@ class Scratch(wiring.Component):
         with m.Else():
             m.d.sync += place.target.eq(place.target + self.i.valid)
             m.d.sync += place.origin.eq(place.origin + self.o.ready)
+        expose(self, cells=cells, place=place)
         return m

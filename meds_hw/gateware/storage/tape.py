@@ -6,6 +6,7 @@ from amaranth import Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 from meds_hw.gateware.storage.store import Store
 
@@ -44,4 +45,5 @@ class Tape(wiring.Component):
             store.job.payload.count.eq(self.job.payload),
             self.job.ready.eq(store.job.ready),
         ]
+        expose(self, store=store)
         return m
