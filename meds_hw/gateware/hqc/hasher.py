@@ -53,7 +53,7 @@ class Hasher(wiring.Component):
             m.d.sync += settings.eq(self.start.payload)
 
         m.submodules.sponge = sponge = Sponge(modes=self.modes)
-        m.submodules.buffer = buffer = SkidBuffer(PUMPED)
+        m.submodules.buffer = ResetInserter(clear)(buffer := SkidBuffer(PUMPED))
         m.submodules.joiner = ResetInserter(clear)(self._joiner(buffer.o, sponge.i, settings))
         wiring.connect(m, wiring.flipped(self.i), buffer.i)
         wiring.connect(m, sponge.o, wiring.flipped(self.o))
