@@ -18,6 +18,7 @@ from meds_hw.gateware.hqc.shape import EngineShape
 from meds_hw.gateware.hqc.verdict import Difference
 from meds_hw.gateware.keccak.modes import SHA3_256, SHA3_512, SHAKE256
 from meds_hw.gateware.poly.cyclic import CyclicMultiplier
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.commands import CommandTest
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.storage.scratch import Scratch
@@ -67,6 +68,7 @@ class HqcDatapath:
         self._add_products()
         self._add_codes()
         self._add_pumps()
+        expose(self, played=self._played)
 
     def has(self, test: CommandTest) -> bool:
         return any(map(test, self.config.commands.values()))
