@@ -9,12 +9,27 @@ from amaranth.lib.wiring import In, Out
 from meds_hw.gateware.hqc import needs
 from meds_hw.gateware.hqc.sampler import PositionSampler
 from meds_hw.gateware.poly.scatter import Scatter
+from meds_hw.gateware.program.commands import CommandTest
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.storage.scratch import Scratch
 from meds_hw.gateware.storage.scrub import SCRUB, Lifetime, share_scrub, using
 from meds_hw.gateware.streams import link
-from meds_hw.protocol import words
-from meds_hw.schemes.hqc.sets import HqcConfig
+from meds_hw.protocol import Command, words
+from meds_hw.schemes.hqc.sets import HqcConfig, HqcSet
+
+_QUICK_BITS = 448 * 64
+"""A longer x would make the scrub after key generation take over 512 cycles."""
+
+
+def _draws(command: Command) -> bool:
+    return needs.expands(command) or needs.encrypts(command)
+
+
+def _addend(bits: int, written_by: CommandTest, *, interleaved: bool) -> Scatter:
+    def used(params: HqcSet, command: Command) -> int:
+        return -(-words(params.vector_bytes) // (1 + interleaved)) if written_by(command) else 0
+
+    return using(Scatter(bits, interleaved=interleaved), used)
 
 
 class Positions(wiring.Component):
@@ -42,12 +57,9 @@ class Positions(wiring.Component):
         self.max_weight = max(max(each.w * keys, each.w_r * noise) for each in config.sets)
 
         longest = max(params.n for params in config.sets)
-        writers = {"x_or_r1": lambda command: needs.expands(command) or needs.encrypts(command)}
-        writers |= {"e": needs.encrypts} if noise else {}
-        self.addends = {
-            name: using(Scatter(longest), lambda p, c, by=by: words(p.vector_bytes) * by(c))
-            for name, by in writers.items()
-        }
+        self.addends = {"x_or_r1": _addend(longest, _draws, interleaved=longest > _QUICK_BITS)}
+        if noise:
+            self.addends["e"] = _addend(longest, needs.encrypts, interleaved=False)
         factor = data.StructLayout({"value": range(longest), "first": 1})
         super().__init__(
             {

@@ -1,5 +1,6 @@
 """From the positions of a sparse vector to its words."""
 
+from functools import partial
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
@@ -10,6 +11,7 @@ from meds_hw.gateware.codec.widths import WORD
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.fifo import Fifo
+from meds_hw.gateware.storage.interleaved import InterleavedRam
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.gateware.storage.scrub import SCRUB, SCRUB_DEPTH, share_scrub
 
@@ -26,6 +28,8 @@ class Scatter(wiring.Component):
     A `job` gives that many words on `o`, at least one, from the lowest up and one per clock unless
     `o` stalls. It leaves those words zero, and the others as they are. `job.ready` is high once the
     last word has been taken. No cycle depends on a position's value.
+
+    If `interleaved`, it is in an `InterleavedRam`.
     """
 
     position: Any
@@ -33,10 +37,11 @@ class Scatter(wiring.Component):
     o: Any
     scrub: Any
 
-    def __init__(self, max_bits: int) -> None:
+    def __init__(self, max_bits: int, *, interleaved: bool = False) -> None:
         if not 1 <= max_bits <= SCRUB_DEPTH * WORD:
             raise ValueError(f"a vector has 1 to {SCRUB_DEPTH * WORD} bits, not {max_bits}")
         self.words = -(-max_bits // WORD)
+        self._ram = (InterleavedRam if interleaved else partial(Ram, block=True))(WORD, self.words)
         super().__init__(
             {
                 "position": In(stream.Signature(range(max_bits))),
@@ -48,7 +53,7 @@ class Scatter(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        m.submodules.ram = ram = Ram(WORD, self.words, block=True)
+        m.submodules.ram = ram = self._ram
         m.submodules.fifo = fifo = Fifo(WORD, 8, lag=ram.latency)
         share_scrub(m, self.scrub, ram, fifo)
         wiring.connect(m, fifo.o, wiring.flipped(self.o))
@@ -81,7 +86,7 @@ class Scatter(wiring.Component):
         expose(self, ram=ram, fifo=fifo, fetch=fetch)
         return m
 
-    def _write_back(self, m: Module, ram: Ram, fetch: Value) -> None:
+    def _write_back(self, m: Module, ram: Any, fetch: Value) -> None:
         """Write each word that is read: with its position's bit, or as zero for a job."""
         lead = ram.latency - 1
         under_way = Signal(ram.latency)

@@ -11,6 +11,16 @@ from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.scrub import SCRUB, SCRUB_DEPTH, Lifetime
 
 
+class RamSignature(wiring.Signature):
+    """A memory's `write` and `read` ports, its `scrub`, and perhaps a `spare` read port."""
+
+    def __init__(self, shape: Any, depth: int, *, spare: bool = False) -> None:
+        read = wiring.Signature({"addr": Out(range(depth)), "data": In(shape)})
+        write = wiring.Signature({"en": Out(1), "addr": Out(range(depth)), "data": Out(shape)})
+        ports = {"write": In(write), "read": In(read), "scrub": In(SCRUB)}
+        super().__init__(ports | ({"spare": In(read)} if spare else {}))
+
+
 class Ram(wiring.Component):
     """A memory with one write port and a read port that is always enabled.
 
@@ -47,10 +57,7 @@ class Ram(wiring.Component):
         self.depth, self._block, self._has_spare = depth, block, spare
         self.lifetime, self.bank_depth = lifetime, bank_depth
         self.latency = 1 if not block else 3 if depth <= bank_depth else 4
-        read = wiring.Signature({"addr": Out(range(depth)), "data": In(shape)})
-        write = wiring.Signature({"en": Out(1), "addr": Out(range(depth)), "data": Out(shape)})
-        ports = {"write": In(write), "read": In(read), "scrub": In(SCRUB)}
-        super().__init__(ports | ({"spare": In(read)} if spare else {}))
+        super().__init__(RamSignature(shape, depth, spare=spare))
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

@@ -27,10 +27,11 @@ async def read(ctx, scatter, count, stall=0.0):
 SETTINGS = st.lists(st.tuples(st.integers(0, 199), st.integers(1, 4)), max_size=20)
 
 
+@pytest.mark.parametrize("interleaved", [False, True])
 @settings(max_examples=40)
 @given(st.lists(st.tuples(SETTINGS, st.integers(1, 4)), max_size=4), st.sampled_from([0, 0.7]))
-def test_a_job_gives_the_bits_that_were_set_and_zeroes_only_its_words(rounds, stall):
-    scatter = Scatter(200)
+def test_a_job_gives_the_bits_that_were_set_and_zeroes_only_its_words(interleaved, rounds, stall):
+    scatter = Scatter(200, interleaved=interleaved)
 
     async def owner(ctx):
         vector = 0
@@ -59,13 +60,14 @@ def test_it_gives_a_word_per_clock_wherever_the_positions_fall(bits):
     assert cycles(apart) == cycles(together) == 2 * len(apart) + -(-bits // 64) + 10
 
 
-def test_a_scrub_leaves_zeros():
-    scatter = Scatter(200)
+@pytest.mark.parametrize(("interleaved", "cycles"), [(False, 4), (True, 2)])
+def test_a_scrub_leaves_zeros(interleaved, cycles):
+    scatter = Scatter(200, interleaved=interleaved)
 
     async def owner(ctx):
         await set_bits(ctx, scatter, [0, 70, 199])
         ctx.set(scatter.scrub.active, 1)
-        for address in range(8):
+        for address in range(cycles):
             ctx.set(scatter.scrub.address, address)
             await ctx.tick()
         ctx.set(scatter.scrub.active, 0)
