@@ -61,7 +61,8 @@ class FactorMemory(wiring.Component):
             m.d.sync += turn.eq(0)
         m.d.comb += [store.ready.eq(turn == index) for index, store in enumerate(stores)]
         offers = [Cat(store.valid, store.payload) for store in stores]
-        chosen = delayed(m, *lut_layer(m, "store", [select(turn, offers)]))
+        (offer,) = lut_layer(m, "store", [select(turn, offers)])
+        chosen = delayed(m, offer)
         writing, written = chosen[0], g.store(chosen[1:])
 
         share_sparing_scrub(m, self.scrub, self.lasting, *self._copies)

@@ -120,6 +120,7 @@ class FactorLoader(wiring.Component):
             Mux(wanting & (~last_wanted | in_last.bit_select(k, 1)), i.payload.word_select(k, 8), 0)
             for k in range(BEAT_BITS // 8)
         ]
+        expose(self, last_wanted=last_wanted)
         return running, step, index, Cat(octets)
 
     def _gather(
