@@ -273,8 +273,7 @@ def check_all_is_counted(b, dut, owed):
     """Follow the last passes' words from the schedule to the output, and add them up."""
     g, schedule, accumulator = dut.geometry, dut.schedule, dut.accumulator
     queue, outlet, index = accumulator.queue, accumulator.outlet, accumulator.index
-    history = b.history(schedule.term, dut.lanes.latency)
-    now, *under_way = (g.term(Value.cast(term)) for term in history)
+    now, *under_way = (*dut.terms, accumulator.summed)
     places = [(term.valid & term.last_pass, term.label) for term in under_way]
     places += [(used, g.label(word[g.width :])) for used, word in reversed(queued(b, queue))]
 
@@ -297,7 +296,7 @@ def check_all_is_counted(b, dut, owed):
     )
 
 
-STREAMS_METHOD = split_induction(12)
+STREAMS_METHOD = split_induction(2)
 
 
 def test_streams():

@@ -67,7 +67,7 @@ class ChunkAccumulator(wiring.Component):
             queue.i.payload.data.eq(total),
             queue.i.payload.label.eq(term.label),
         ]
-        expose(self, partial=partial, queue=queue)
+        expose(self, summed=term, queue=queue)
         self._split(m, queue.o)
         return m
 

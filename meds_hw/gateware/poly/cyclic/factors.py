@@ -75,5 +75,5 @@ class FactorMemory(wiring.Component):
             ]
             wiring.connect(m, wiring.flipped(self.reads[2 * index]), copy.read)
             wiring.connect(m, wiring.flipped(self.reads[2 * index + 1]), copy.spare)
-        expose(self, copies=self._copies, parts=loaders, turn=turn)
+        expose(self, parts=loaders)
         return m

@@ -101,6 +101,11 @@ class CyclicMultiplier(wiring.Component):
             wiring.connect(m, read, factors.reads[lane])
             m.d.comb += lanes.raised[lane].eq(table.raised[lane])
 
+        terms = [schedule.term]
+        while len(terms) < lanes.latency:
+            terms.append(delayed(m, terms[-1]))
+        expose(self, terms=terms)
+
         loaded = Cat(loader.job.ready for loader in self.loaders).all()
         m.d.comb += [
             schedule.last_row.eq(table.last_row),
@@ -110,7 +115,7 @@ class CyclicMultiplier(wiring.Component):
             lanes.chunk.eq(schedule.chunk),
             lanes.origin.eq(schedule.origin),
             lanes.used.eq(table.used),
-            accumulator.term.eq(delayed(m, schedule.term, lanes.latency - 1)),
+            accumulator.term.eq(terms[-1]),
             Cat(accumulator.sums).eq(Cat(lanes.sums)),
             self.idle.eq(schedule.idle & loaded & ~self.o.valid),
         ]

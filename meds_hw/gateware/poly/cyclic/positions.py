@@ -66,5 +66,5 @@ class PositionTable(wiring.Component):
                 column.read.addr.eq(self.row),
                 self.raised[lane].eq(column.read.data),
             ]
-        expose(self, filled=filled, columns=columns, writing=writing, written=raised)
+        expose(self, filled=filled)
         return m

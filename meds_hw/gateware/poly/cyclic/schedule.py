@@ -98,5 +98,5 @@ class PassSchedule(wiring.Component):
             term.label.cut.eq(~filling & ends_product & reaches_n),
             term.label.ends_chunk.eq(ends_pass),
         ]
-        expose(self, room=room.level, asked=asked, start=start, beats_left=beats_left)
+        expose(self, room=room.level, start=start, beats_left=beats_left)
         return m
