@@ -66,6 +66,7 @@ def test_a_scrub_leaves_zeros(interleaved, cycles):
 
     async def owner(ctx):
         await set_bits(ctx, scatter, [0, 70, 199])
+        await ctx.tick().repeat(4)  # for the last to be written
         ctx.set(scatter.scrub.active, 1)
         for address in range(cycles):
             ctx.set(scatter.scrub.address, address)
