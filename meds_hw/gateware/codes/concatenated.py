@@ -82,8 +82,9 @@ class ConcatenatedEncoder(_Coder):
     """Takes the k / 8 words of a message on `i`, gives the `words` of its code on `o`, and so on.
 
     The code is `codes[select]`. `select` is steady from 4 cycles before a message until its last
-    word has left. A word of the message waits 7 cycles. The first word comes at most 16·k + 4 cycles
-    after the message, and then one per clock. Any stall is harmless, and no timing depends on data.
+    word has left. It takes a word in 8 cycles. The first word of the code comes at most 16·k + 4
+    cycles after the message, and then one per clock. Any stall is harmless, and no timing depends
+    on the data.
     """
 
     def elaborate(self, platform: Any) -> Module:
@@ -109,7 +110,8 @@ class ConcatenatedDecoder(_Coder):
     """Takes the `words` of a code on `i`, gives the k / 8 words of its message on `o`, and so on.
 
     The message is right if at most t blocks are nearer to another byte's than to their own. With
-    more it is any k bytes, and nothing says so. Any stall is harmless, and no timing depends on data.
+    more it is any k bytes, and nothing says so. Any stall is harmless, and no timing depends on
+    the data.
 
     The code is `codes[select]`. `select` is steady from 4 cycles before the first word until the
     message has left. `points` sets the rate at which it takes words: see `ReedMullerDecoder`.

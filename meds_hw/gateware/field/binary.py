@@ -125,7 +125,7 @@ class BinaryMultiplier(wiring.Component):
 
 
 class BinaryInverter(wiring.Component):
-    """`o` is the inverse of `i`, or zero for zero, `latency` cycles later. It is a table in LUTs."""
+    """`o` is the inverse of `i`, or zero for zero, `latency` cycles later, from LUTs."""
 
     i: Signal
     o: Signal

@@ -34,6 +34,7 @@ class Coder:
     def __init__(self, block):
         self.model = Model(Design.from_component(block), backend="cxxrtl")
         self._inputs = {port.name for port in self.model.ports if not port.output}
+        self._mask = (1 << len(block.i.payload)) - 1
         self._in, self._out = (-(-len(port.payload) // 8) for port in (block.i, block.o))
 
     def run(self, select, data, length, *, stall=0.0, output_stall=0.0, cycles=None):
@@ -68,10 +69,6 @@ class Coder:
         self.model.tick(Engine.flush_cycles)
         self._set(rst=0, scrub__active=0)
         return self.model.state()
-
-    @property
-    def _mask(self):
-        return next((1 << port.bits) - 1 for port in self.model.ports if port.name == "i__payload")
 
     def _set(self, **values):
         for name in self._inputs & values.keys():

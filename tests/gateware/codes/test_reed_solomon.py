@@ -59,6 +59,29 @@ def test_decoder(family):
     check(ReedSolomonDecoder(codes), cases, stall=0.3)
 
 
+def test_the_cycles_are_as_documented():
+    codes = FAMILIES["GF(16)"]
+    code, longest = codes[0], max(each.k for each in codes)
+
+    def cycles(block, sent, expected):
+        async def testbench(ctx):
+            await ctx.tick().repeat(4)
+            await send(ctx, block.i, bytes(sent))
+            await receive(ctx, block.o, expected)
+
+        return simulate(block, testbench, limit=200)
+
+    waiting = 4 + 3  # for `select`, and for the decoder's start
+    latency = 4 * code.t + longest + 13
+    assert (
+        cycles(ReedSolomonDecoder(codes), code.n, code.k) == waiting + code.n + latency + code.k - 1
+    )
+    assert (
+        cycles(ReedSolomonEncoder(codes), code.k, code.n)
+        <= 4 + code.k + 16 * code.k + 3 + code.n - 1
+    )
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

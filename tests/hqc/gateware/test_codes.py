@@ -20,6 +20,7 @@ BUILDS = {"every set": (STANDARD_SETS, 16), "one set": ((HQC_1,), 8)}
 """The sets and the points per clock."""
 
 ENCODER_CYCLES = {"HQC-1": 260, "HQC-3": 388, "HQC-5": 516}
+"""From the last word of the message to the first word out."""
 DECODER_CYCLES = {
     ("HQC-1", 16): 150,
     ("HQC-3", 16): 161,

@@ -86,7 +86,7 @@ class ReedMullerDecoder(wiring.Component):
         finishing = Signal(1 + transform.latency + peak.latency)
         m.d.sync += finishing.eq(Cat(phase.carry, finishing))
         m.d.comb += outbox.i.valid.eq(finishing[-1])
-        expose(self, transform=transform, peak=peak, outbox=outbox, counts=counts, word=word.value)
+        expose(self, transform=transform, outbox=outbox, counts=counts, word=word.value)
         return m
 
     def _count(self, m: Module, takes: Value, first_copy: Value) -> list[Signal]:

@@ -45,13 +45,16 @@ class Transform(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        sums: list[Value] = list(self.counts)
-        levels = [sums]
         # A complement stands in for a negation, so these sums have no sign and need no carry in.
-        for level, minus in enumerate(reversed(self.phase)):
-            minus, half = delayed(m, minus, level), len(sums) // 2
-            pairs = zip(sums[:half], sums[half:], strict=True)
-            sums = [delayed(m, x + (y ^ minus.replicate(len(y)))) for x, y in pairs]
+        # Each is taken before the register, where the LUTs have inputs to spare.
+        first, *later = reversed(self.phase)
+        sums, levels = _complemented(list(self.counts), first), []
+        for level, minus in enumerate([*later, None]):
+            half = len(sums) // 2
+            sums = [x + y for x, y in zip(sums[:half], sums[half:], strict=True)]
+            if minus is not None:
+                sums = _complemented(sums, delayed(m, minus, level))
+            sums = [delayed(m, total) for total in sums]
             levels.append(sums)
 
         for bit in range(1, (self._points - 1).bit_length()):
@@ -82,6 +85,12 @@ class Transform(wiring.Component):
             all_ones = (1 << self._count_bits + level) - 1
             doubled = 2 * (all_ones if phase >> bit & 1 else doubled)
         return doubled * self._points // 4
+
+
+def _complemented(values: Sequence[Value], minus: Value) -> list[Value]:
+    """With the upper half's bits inverted if `minus` is set."""
+    half = len(values) // 2
+    return [*values[:half], *(value ^ minus.replicate(len(value)) for value in values[half:])]
 
 
 def _butterfly(own: Value, other: Value, subtracts: int) -> Value:

@@ -13,7 +13,6 @@ from meds_hw.gateware.codes.reed_solomon.code import ReedSolomonCode, common_fie
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.binary import BinaryInverter, multiples, products, scaled
 from meds_hw.gateware.layers import lut_layer
-from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.constants import Constants
 
 
@@ -29,7 +28,7 @@ class Order(data.Struct):
     weigh: 1
     """Move them to the addends."""
     scale: 1
-    """Multiply value i by α^−i, and add `symbol` times addend i, over the last discrepancy."""
+    """Multiply value i by α^−i, and add addend i times `symbol` / γ."""
     begin: 1
     """Prepare for Berlekamp–Massey. It takes two cycles."""
     step: 1
@@ -39,11 +38,13 @@ class Order(data.Struct):
 class Cells(wiring.Component):
     """2t + 1 cells of a value, an addend and one multiplier. An `order` acts a cycle later.
 
-    With weights for addends, `scale` is Horner's rule, and leaves syndrome i in value i.
+    With weights for addends, `scale` is Horner's rule, and leaves syndrome i in value i. A word
+    comes lowest term first, so these are the syndromes of the word read backwards, at α^−i.
 
     In Berlekamp–Massey the values hold the discrepancies to come, the next in cell 0, and above
     them the locator Λ, which gains the cell that each step frees. The addends hold the same of the
-    polynomial B that corrects Λ. After 2t steps the values are Λ, and the addends are B.
+    polynomial B that corrects Λ. After 2t steps the values are Λ, and the addends are B. γ is the
+    discrepancy at which Λ last replaced B, and 1 before that.
 
     With a `symbol` of 0, `scale` is Chien's search: `even` and `odd` are the sums of the even and
     the odd cells, two cycles after the order and as it found them.
@@ -106,7 +107,6 @@ class Cells(wiring.Component):
 
         m.d.comb += self.even.eq(delayed(m, reduce(xor, values[::2])))
         m.d.comb += self.odd.eq(delayed(m, reduce(xor, values[1::2])))
-        expose(self, values=values, addends=addends)
         return m
 
     def _weight(self, cell: int) -> Const:
@@ -127,7 +127,7 @@ class Cells(wiring.Component):
         with m.Elif(order.step):
             m.d.sync += slack.eq(Mux(swap, ~slack, slack + 1))
 
-        reciprocal = Signal(field.width**2, reset_less=True)  # of the discrepancy at the last swap
+        reciprocal = Signal(field.width**2, reset_less=True)  # 1 / γ
         swapped = delayed(m, swap)
         with m.If(order.forget):
             m.d.sync += reciprocal.eq(multiples(field, Const(1, field.width)))

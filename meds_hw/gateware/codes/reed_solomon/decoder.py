@@ -21,6 +21,7 @@ from meds_hw.gateware.streams import link
 _TO_SUMS = 3
 """The cycles from a state to the cells' sums: one for the order, and two in the cells."""
 _TO_ERROR = _TO_SUMS + 1 + BinaryInverter.latency + BinaryMultiplier.latency
+"""And on to the error: a cycle to choose the divisor, and the division."""
 
 
 class ReedSolomonDecoder(wiring.Component):
@@ -30,13 +31,14 @@ class ReedSolomonDecoder(wiring.Component):
     says so. No timing depends on the symbols, and any stall is harmless.
 
     The code is `codes[select]`. `select` is steady from 4 cycles before a word until its message
-    has left. A word's first symbol waits 3 cycles, and then one passes per clock. The message begins
-    4·t + K + 14 cycles after the last, where K is the largest k, and comes at a symbol per clock.
-    The next word waits until it has left.
+    has left. A word's first symbol waits 3 cycles, and then one passes per clock. The message
+    begins 4·t + K + 13 cycles after the last, where K is the largest k, and comes at a symbol per
+    clock. The next word waits until it has left.
 
     Berlekamp–Massey gives the locator Λ and the polynomial B that last corrected it. One search
     over the message finds Λ's roots x, and a second one evaluates B. By Horiguchi's formula, the
-    error at a root is x^2t / (Λ's odd terms · B), so there is no evaluator to compute.
+    error at a root is x^2t·γ / (B(x) · Λ's odd terms at x), where γ is the discrepancy that goes
+    with B. So there is no error evaluator to compute.
     """
 
     select: Signal
@@ -70,7 +72,7 @@ class ReedSolomonDecoder(wiring.Component):
         with m.If(arrives | leaves):
             m.d.sync += received.eq(Cat(received[width:], cells.symbol))
         m.d.sync += [outbox.i.valid.eq(leaves), outbox.i.payload.eq(received[:width] ^ error)]
-        expose(self, fsm=fsm, cells=cells, outbox=outbox)
+        expose(self, outbox=outbox)
         return m
 
     def _sequence(self, m: Module, cells: Cells, all_given: Value) -> Any:
@@ -111,19 +113,19 @@ class ReedSolomonDecoder(wiring.Component):
                     then("pad", lambda code: self._longest - code.k)
                     with m.If(last & of_code(lambda code: int(code.k == self._longest))):
                         m.next = "begin"
-            with m.State("pad"):
+            with m.State("pad"):  # with zeros, to the length of the longest message
                 m.d.comb += order.scale.eq(1)
                 then("begin")
             with m.State("begin"):
                 m.d.comb += order.begin.eq(1)
                 enter("solve", lambda code: 4 * code.t)
             with m.State("solve"):
-                m.d.comb += order.step.eq(~left[0])
+                m.d.comb += order.step.eq(~left[0])  # in every other cycle
                 then("locate", lambda code: code.k)
             with m.State("locate"):
                 m.d.comb += [order.scale.eq(1), order.clear.eq(last)]
                 then("copy")
-            with m.State("copy"):
+            with m.State("copy"):  # of B into the cleared values, over the last discrepancy
                 m.d.comb += [order.scale.eq(1), symbol.eq(1)]
                 enter("mend", lambda code: code.k)
             with m.State("mend"):

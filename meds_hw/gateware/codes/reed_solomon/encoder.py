@@ -12,7 +12,6 @@ from meds_hw.gateware.codes.reed_solomon.code import ReedSolomonCode, common_fie
 from meds_hw.gateware.counters import Counter
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.binary import multiples, products
-from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.select import select
 from meds_hw.gateware.storage.ram import Ram
@@ -97,7 +96,6 @@ class ReedSolomonEncoder(wiring.Component):
 
         parity = select(lane.value, [remainder[place] for place in range(self._lanes)])
         m.d.comb += outbox.i.payload.eq(Mux(fsm.ongoing("parity"), parity, message.read.data))
-        expose(self, fsm=fsm)
         return m
 
     def _divide(
