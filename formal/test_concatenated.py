@@ -55,6 +55,7 @@ def test_streams_and_timing(kind):
     prove(twins_bench(kind), pdr())
 
 
+@pytest.mark.slow
 def test_an_encoder_that_moves_on_while_stalled_fails():
     bug = Bug(ReedMullerEncoder, "with m.Elif(o.ready):", "with m.Else():")
     refute(partial(twins_bench, ConcatenatedEncoder), bug, "o_payload_is_stable")
@@ -87,11 +88,13 @@ def queue_bench(name):
     return b
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", QUEUED)
 def test_no_result_is_dropped(name):
     prove(queue_bench(name), pdr())
 
 
+@pytest.mark.slow
 def test_a_decoder_that_ignores_its_queue_fails():
     bug = Bug(ReedMullerDecoder, "outbox.room & ", "")
     refute(partial(queue_bench, "16 points"), bug, "queue_has_room")

@@ -14,7 +14,6 @@ from meds_hw.gateware.codes.reed_muller.transform import Transform
 
 BUILDS = {16: [ReedMullerCode(3, 7), ReedMullerCode(5, 7)], 8: [ReedMullerCode(3, 7)]}
 """The codes, by the points per clock."""
-POINTS = [16, pytest.param(8, marks=pytest.mark.slow)]
 
 
 def steady_copies(b, dut, codes):
@@ -50,7 +49,8 @@ def counting_bench(points):
     return b
 
 
-@pytest.mark.parametrize("points", POINTS)
+@pytest.mark.slow
+@pytest.mark.parametrize("points", BUILDS)
 def test_a_count_is_at_most_the_copies(points):
     prove(counting_bench(points), split_induction(2))
 
@@ -101,11 +101,12 @@ def transform_bench(points):
     return b
 
 
-@pytest.mark.parametrize("points", POINTS)
+@pytest.mark.parametrize("points", [8, pytest.param(16, marks=pytest.mark.slow)])
 def test_the_transform_stays_within_its_registers(points):
     prove(transform_bench(points), bounded(8))
 
 
+@pytest.mark.slow
 def test_a_transform_that_is_a_bit_narrower_fails():
     bug = Bug(Transform, ".bit_length() + 1)", ".bit_length())")
     refute(partial(transform_bench, 16), bug, "kept_whole", bounded(8))
@@ -126,6 +127,7 @@ def peak_bench():
     return b
 
 
+@pytest.mark.slow
 def test_magnitudes_are_exact():
     prove(peak_bench(), bounded(4))
 

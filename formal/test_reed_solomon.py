@@ -18,7 +18,7 @@ from meds_hw.model.reed_solomon import ReedSolomon
 
 MODULUS, GENERATOR = 0b1011, 2
 CODES = [
-    ReedSolomonCode(GaloisField(MODULUS), GENERATOR, k, t) for k, t in [(1, 2), (3, 2), (1, 3)]
+    ReedSolomonCode(GaloisField(MODULUS), GENERATOR, k, t) for k, t in [(1, 2), (2, 2), (1, 3)]
 ]
 """One decoder has all three. The first leaves cells over, and needs padding too."""
 

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from amaranth import Cat, Module, Signal
-from amaranth.lib import stream, wiring
-from amaranth.lib.wiring import In, Out
+from amaranth import Cat, Module
 
+from meds_hw.gateware.codes.ports import CodingBlock
 from meds_hw.gateware.codes.reed_muller import ReedMullerCode, ReedMullerDecoder, ReedMullerEncoder
 from meds_hw.gateware.codes.reed_muller.code import BYTE, WORD, common_mask
 from meds_hw.gateware.codes.reed_muller.decoder import check_points
@@ -20,7 +19,7 @@ from meds_hw.gateware.codes.reed_solomon.code import common_field
 from meds_hw.gateware.counters import Counter
 from meds_hw.gateware.field.binary import GaloisField
 from meds_hw.gateware.probes import expose
-from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
+from meds_hw.gateware.storage.scrub import share_scrub
 from meds_hw.gateware.streams import link
 
 _WORD_BYTES = WORD // BYTE
@@ -61,24 +60,17 @@ class ConcatenatedCode:
         return self.outer.n * self.inner.words
 
 
-class _Coder(wiring.Component):
-    """The ports that the encoder and the decoder both have."""
-
-    select: Signal
-    i: Any
-    o: Any
-    scrub: Any
+class _Concatenated(CodingBlock):
+    """What the encoder and the decoder are both built from."""
 
     def __init__(self, codes: Sequence[ConcatenatedCode]) -> None:
         self._outer, self._inner = [code.outer for code in codes], [code.inner for code in codes]
         common_field(self._outer)
         common_mask(self._inner)
-        words = stream.Signature(WORD)
-        ports = {"select": In(range(len(codes))), "i": In(words), "o": Out(words)}
-        super().__init__(ports | {"scrub": In(SCRUB)})
+        super().__init__(len(codes), WORD, WORD)
 
 
-class ConcatenatedEncoder(_Coder):
+class ConcatenatedEncoder(_Concatenated):
     """Takes the k / 8 words of a message on `i`, gives the `words` of its code on `o`, and so on.
 
     The code is `codes[select]`. `select` is steady from 4 cycles before a message until its last
@@ -106,7 +98,7 @@ class ConcatenatedEncoder(_Coder):
         return m
 
 
-class ConcatenatedDecoder(_Coder):
+class ConcatenatedDecoder(_Concatenated):
     """Takes the `words` of a code on `i`, gives the k / 8 words of its message on `o`, and so on.
 
     The message is right if at most t blocks are nearer to another byte's than to their own. With

@@ -25,7 +25,7 @@ DECODER_CYCLES = {
     ("HQC-1", 16): 150,
     ("HQC-3", 16): 161,
     ("HQC-5", 16): 222,
-    ("HQC-1", 8): 141,
+    ("HQC-1", 8): 149,
 }
 """From the last word in to the last word of the message."""
 

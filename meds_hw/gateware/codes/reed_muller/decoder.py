@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
-from amaranth.lib import stream, wiring
-from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.codes.ports import CodingBlock
 from meds_hw.gateware.codes.reed_muller.code import BYTE, LENGTH, WORD, ReedMullerCode, common_mask
 from meds_hw.gateware.codes.reed_muller.peak import Peak
 from meds_hw.gateware.codes.reed_muller.transform import Transform
@@ -15,7 +14,7 @@ from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.storage.fifo import Fifo
-from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
+from meds_hw.gateware.storage.scrub import share_scrub
 from meds_hw.gateware.streams import link
 
 
@@ -24,7 +23,7 @@ def check_points(points: int) -> None:
         raise ValueError(f"the points must be a power of two from 2 to {LENGTH // 2}, not {points}")
 
 
-class ReedMullerDecoder(wiring.Component):
+class ReedMullerDecoder(CodingBlock):
     """Takes blocks on `i`, and gives for each the byte whose block is nearest on `o`.
 
     Among equally near ones, it is that with the lowest bits 0 to 6. No timing depends on the data,
@@ -35,16 +34,10 @@ class ReedMullerDecoder(wiring.Component):
     steady from 4 cycles before a block until its byte has left.
     """
 
-    select: Signal
-    i: Any
-    o: Any
-    scrub: Any
-
     def __init__(self, codes: Sequence[ReedMullerCode], points: int = 16) -> None:
         self._codes, self._mask, self._points = tuple(codes), common_mask(codes), points
         check_points(points)
-        ports = {"i": In(stream.Signature(WORD)), "o": Out(stream.Signature(BYTE))}
-        super().__init__({"select": In(range(len(codes))), "scrub": In(SCRUB)} | ports)
+        super().__init__(len(codes), WORD, BYTE)
 
     def elaborate(self, platform: Any) -> Module:
         m, phases = Module(), LENGTH // self._points

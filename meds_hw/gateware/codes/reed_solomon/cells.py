@@ -15,24 +15,18 @@ from meds_hw.gateware.field.binary import BinaryInverter, multiples, products, s
 from meds_hw.gateware.layers import lut_layer
 from meds_hw.gateware.program.constants import Constants
 
-
-class Order(data.Struct):
-    """What the cells do in one cycle."""
-
-    clear: 1
-    """Zero the values, whatever else happens to them."""
-    forget: 1
-    """Start over. With `clear`, a few cycles of this leave nothing of the last word."""
-    seed: 1
-    """Put the weights into the cleared values, one cell too high."""
-    weigh: 1
-    """Move them to the addends."""
-    scale: 1
-    """Multiply value i by α^−i, and add addend i times `symbol` / γ."""
-    begin: 1
-    """Prepare for Berlekamp–Massey. It takes two cycles."""
-    step: 1
-    """Do one of its steps, in two cycles."""
+ORDER = data.StructLayout(
+    {
+        "clear": 1,  # Zero the values, whatever else happens to them.
+        "forget": 1,  # Start over. With `clear`, a few cycles leave nothing of the last word.
+        "seed": 1,  # Put the weights into the cleared values, one cell too high.
+        "weigh": 1,  # Move them down, to the addends.
+        "scale": 1,  # Multiply value i by α^−i, and add addend i times `symbol` / γ.
+        "begin": 1,  # Prepare for Berlekamp–Massey. No order may come in the next cycle.
+        "step": 1,  # Do one of its steps. No other step may come in the next cycle.
+    }
+)
+"""What the cells do in one cycle."""
 
 
 class Cells(wiring.Component):
@@ -60,7 +54,7 @@ class Cells(wiring.Component):
         self._codes, self._field = tuple(codes), common_field(codes)
         self._count = 2 * max(code.t for code in codes) + 1
         width = self._field.width
-        ports = {"select": In(range(len(codes))), "order": In(Order), "symbol": In(width)}
+        ports = {"select": In(range(len(codes))), "order": In(ORDER), "symbol": In(width)}
         super().__init__(ports | {"even": Out(width), "odd": Out(width)})
 
     def elaborate(self, platform: Any) -> Module:

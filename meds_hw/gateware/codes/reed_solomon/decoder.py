@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
-from amaranth.lib import stream, wiring
-from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.codes.ports import CodingBlock
 from meds_hw.gateware.codes.reed_solomon.cells import Cells
 from meds_hw.gateware.codes.reed_solomon.code import ReedSolomonCode, common_field
 from meds_hw.gateware.delay import delayed
@@ -15,7 +14,7 @@ from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.select import select
 from meds_hw.gateware.storage.fifo import Fifo
-from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
+from meds_hw.gateware.storage.scrub import share_scrub
 from meds_hw.gateware.streams import link
 
 _TO_SUMS = 3
@@ -24,7 +23,7 @@ _TO_ERROR = _TO_SUMS + 1 + BinaryInverter.latency + BinaryMultiplier.latency
 """And on to the error: a cycle to choose the divisor, and the division."""
 
 
-class ReedSolomonDecoder(wiring.Component):
+class ReedSolomonDecoder(CodingBlock):
     """Takes the n symbols of a word on `i`, and gives the k of its message on `o`.
 
     The message is right if at most t symbols were wrong. With more it is any k symbols, and nothing
@@ -41,18 +40,11 @@ class ReedSolomonDecoder(wiring.Component):
     with B. So there is no error evaluator to compute.
     """
 
-    select: Signal
-    i: Any
-    o: Any
-    scrub: Any
-
     def __init__(self, codes: Sequence[ReedSolomonCode]) -> None:
         self._codes, self._field = tuple(codes), common_field(codes)
         check_invertible(self._field)
         self._longest = max(code.k for code in codes)
-        symbols = stream.Signature(self._field.width)
-        ports = {"select": In(range(len(codes))), "i": In(symbols), "o": Out(symbols)}
-        super().__init__(ports | {"scrub": In(SCRUB)})
+        super().__init__(len(codes), self._field.width, self._field.width)
 
     def elaborate(self, platform: Any) -> Module:
         m, width = Module(), self._field.width

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib import data, stream, wiring
-from amaranth.lib.wiring import In, Out
+from amaranth.lib import data
 
 from meds_hw.gateware.codec.skid import SkidBuffer
+from meds_hw.gateware.codes.ports import CodingBlock
 from meds_hw.gateware.codes.reed_solomon.code import ReedSolomonCode, common_field
 from meds_hw.gateware.counters import Counter
 from meds_hw.gateware.delay import delayed
@@ -15,14 +15,14 @@ from meds_hw.gateware.field.binary import multiples, products
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.select import select
 from meds_hw.gateware.storage.ram import Ram
-from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
+from meds_hw.gateware.storage.scrub import share_scrub
 from meds_hw.gateware.streams import link
 
 MAX_ROWS = 15
 """The most cycles for a pass over the remainder. There are as many multipliers as that takes."""
 
 
-class ReedSolomonEncoder(wiring.Component):
+class ReedSolomonEncoder(CodingBlock):
     """Takes the k symbols of a message on `i`, and gives the n of its word on `o`.
 
     The code is `codes[select]`. `select` is steady from 4 cycles before a message until its word
@@ -30,19 +30,12 @@ class ReedSolomonEncoder(wiring.Component):
     a symbol per clock. Any stall is harmless, and no timing depends on the symbols.
     """
 
-    select: Signal
-    i: Any
-    o: Any
-    scrub: Any
-
     def __init__(self, codes: Sequence[ReedSolomonCode]) -> None:
         self._codes, self._field = tuple(codes), common_field(codes)
         parities = 2 * max(code.t for code in codes)
         self._lanes = -(-parities // MAX_ROWS)
         self._rows = -(-parities // self._lanes)
-        symbols = stream.Signature(self._field.width)
-        ports = {"select": In(range(len(codes))), "i": In(symbols), "o": Out(symbols)}
-        super().__init__(ports | {"scrub": In(SCRUB)})
+        super().__init__(len(codes), self._field.width, self._field.width)
 
     def elaborate(self, platform: Any) -> Module:
         m, width = Module(), self._field.width
