@@ -1,0 +1,1 @@
+"""The proofs about HQC's own blocks."""
