@@ -27,7 +27,7 @@ class Scratch(wiring.Component):
     def __init__(
         self, width: int, depth: int, lasting: Mapping[Lifetime, range] | None = None
     ) -> None:
-        self._width, self._depth, self._lasting = width, depth, lasting or {}
+        self._width, self._depth, self.lasting = width, depth, lasting or {}
         places = data.StructLayout({"origin": range(depth), "target": range(depth)})
         words = stream.Signature(width)
         super().__init__(
@@ -50,7 +50,7 @@ class Scratch(wiring.Component):
         )
         write, read = cells.write_port(), cells.read_port(domain="comb")
         scrubbed = self.scrub.address[: len(place.target)]
-        erasing, active = erases(self.scrub, scrubbed, self._lasting), self.scrub.active
+        erasing, active = erases(self.scrub, scrubbed, self.lasting), self.scrub.active
         m.d.comb += [
             write.en.eq(delayed(m, Mux(active, erasing, self.i.valid))),
             write.addr.eq(delayed(m, Mux(active, scrubbed, place.target))),
