@@ -3,10 +3,8 @@
 from meds_hw.gateware.hqc import needs
 from meds_hw.gateware.poly.cyclic import factor_words
 from meds_hw.protocol import Command, Feature, Key
+from meds_hw.schemes.hqc.limits import WIDE_FROM_LANES
 from meds_hw.schemes.hqc.sets import HqcConfig, HqcSet
-
-WIDE_FROM_LANES = 12
-"""With so many lanes, the products are quick enough for all else to be worth doubling."""
 
 CHUNK_BITS = 4096
 """How much of a product the multiplier works on at a time, if the shortest vector allows."""

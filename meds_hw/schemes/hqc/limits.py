@@ -2,6 +2,9 @@
 
 from meds_hw.schemes.hqc.sets import HqcConfig, HqcSet
 
+WIDE_FROM_LANES = 12
+"""With so many lanes, the products are quick enough for all else to be worth doubling."""
+
 MAX_N = 60_999
 MAX_WEIGHT = 255
 """Any code word has at least 1,280 bits, so a weight is below a fifth of n."""
