@@ -50,7 +50,7 @@ def test_scratch():
 
 FAULTS = {
     "a key is never erased": ("Mux(active, erasing,", "Mux(active, erasing & ~scrubbed[3],"),
-    "a key is not spared": ("scrubbed, self._lasting)", "scrubbed, {})"),
+    "a key is not spared": ("scrubbed, self.lasting)", "scrubbed, {})"),
     "it reads on in a stall": ("place.origin + self.o.ready", "place.origin + 1"),
 }
 

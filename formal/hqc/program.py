@@ -55,9 +55,13 @@ FORMS = quick_only("two sponges", among=CONFIGS)
 
 
 class Running(Follower):
-    """The pumps keep their contract. The large blocks may answer anything, at any time."""
+    """The pumps keep their contract. The large blocks may answer anything, at any time.
 
-    def __init__(self, form):
+    The search for covers and bugs tries only runs in which every job ends at once. With
+    `slow_comparison`, that of u may take any time.
+    """
+
+    def __init__(self, form, *, slow_comparison=False):
         b, config = Bench(), CONFIGS[form]
         self.engine = HqcEngine(config)
         dut = b.add(self.engine, hollow=[*LARGE_BLOCKS, Pump])
@@ -73,12 +77,15 @@ class Running(Follower):
         self.decapsulates = self.command(needs.decapsulates)
         self.encapsulates = self.command(needs.encapsulates)
         self.encrypts = self.command(needs.encrypts)
-        self._hint_that_nothing_waits()
+        self._hint_that_nothing_waits(slow_comparison)
 
-    def _hint_that_nothing_waits(self):
+    def _hint_that_nothing_waits(self, slow_comparison):
         b, path, multiplier = self.b, self.path, self.path.multiplier
-        for pump in self.pumps.values():
-            b.hint(pump.job.ready != b.past(fires(pump.job)))
+        for name, pump in self.pumps.items():
+            prompt = pump.job.ready != b.past(fires(pump.job))
+            if slow_comparison and name == "outlet":
+                prompt |= (self.jobs[name].sources & self.bits(pump.sources, "u")).any()
+            b.hint(prompt)
         ports = [multiplier.job, path.positions.start, *(each.job for each in multiplier.loaders)]
         ports += [hasher.start for hasher in path.hashers.values()]
         b.hint(Cat(multiplier.idle, path.positions.finished, (port.ready for port in ports)).all())

@@ -110,8 +110,8 @@ def check_answer(p, compared):
     )
 
 
-def verdict_bench(form):
-    p = Running(form)
+def verdict_bench(form, **options):
+    p = Running(form, **options)
     p.command(lambda command: PacketField.SECRET_KEY in command.gives)  # For its invariants.
     p.b.hint(p.opcode == Opcode.DECAPSULATE_RESIDENT)
     check_recording(p)
@@ -125,10 +125,6 @@ def test_verdict(form):
 
 
 FAULTS = {
-    "it answers before the sums are in": (
-        Bug(HqcSteps, 'p.finish("outlet", "mover")', 'p.finish("mover")'),
-        "compared_before_the_answer",
-    ),
     "the last word of u is not compared": (
         Bug(HqcSteps, '"u": compares}, sinks, p.vector', '"u": compares}, sinks, p.vector - 1'),
         "compared_before_the_answer",
@@ -147,3 +143,10 @@ FAULTS = {
 @pytest.mark.parametrize("fault", quick_only("the padding is dropped", among=FAULTS))
 def test_a_faulty_decapsulation_fails(fault):
     refute(partial(verdict_bench, "two sponges"), *FAULTS[fault], METHOD, cycles=CYCLES)
+
+
+@pytest.mark.slow
+def test_a_program_that_answers_before_the_sums_are_in_fails():
+    bug = Bug(HqcSteps, 'p.finish("outlet", "mover")', 'p.finish("mover")')
+    bench = partial(verdict_bench, "two sponges", slow_comparison=True)
+    refute(bench, bug, "compared_before_the_answer", METHOD, cycles=CYCLES)
