@@ -9,6 +9,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.layers import lut_layer
+from meds_hw.gateware.probes import expose
 
 _PAIRS_PER_LUT = 3
 
@@ -31,7 +32,7 @@ class Comparators(wiring.Component):
     number: Signal
 
     def __init__(self, width: int, count: int, near: int, max_number: int) -> None:
-        self._count, self._max_number = count, max_number
+        self._count, self.max_number = count, max_number
         super().__init__(
             {
                 "wanted": In(width),
@@ -50,7 +51,7 @@ class Comparators(wiring.Component):
 
         far = range(len(self.near) + 1, self._count + 1)
         rows = [[k for k in far if k // _COLUMNS == r] for r in range(far[-1] // _COLUMNS + 1)]
-        numbered = [k for k in far if k <= self._max_number]
+        numbered = [k for k in far if k <= self.max_number]
         columns = [[k for k in numbered if k % _COLUMNS == c] for c in range(_COLUMNS)]
         columns[0] = []  # which sets no bit of the number
 
@@ -62,13 +63,14 @@ class Comparators(wiring.Component):
 
         near = Signal.like(self.near)
         row, column = matches_in("rows", rows), matches_in("columns", columns)
-        numbered_rows = row[: self._max_number // _COLUMNS + 1]
+        numbered_rows = row[: self.max_number // _COLUMNS + 1]
         m.d.sync += [
             near.eq(first & second),
             self.near.eq(near),
             self.far.eq(row.any()),
             self.number.eq(Cat(_set_bit(column), _set_bit(numbered_rows))),
         ]
+        expose(self, equal=second, near_ahead=near, row=row, column=column)
         return m
 
 

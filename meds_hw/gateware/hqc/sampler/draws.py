@@ -63,7 +63,7 @@ class Draws(wiring.Component):
         reading = ~late | self.overtime
         m.d.comb += [cutter.noise.eq(self.noise), cutter.wanted.eq(advance & reading)]
 
-        lengths = [each.n for each in self._sets]
+        lengths, flags_by_kind = [each.n for each in self._sets], {}
         for noise in self._kinds:
             if noise:
                 m.submodules.scaler = unit = Scaler(lengths, max(s.w_r for s in self._sets))
@@ -79,6 +79,7 @@ class Draws(wiring.Component):
             flags = [Signal(cutter.latency + unit.latency, name="flags") for _ in range(3)]
             for line, flag in zip(flags, (cutter.cuts | ~reading, reading, late), strict=True):
                 m.d.sync += line.eq(Cat(flag, line))
+            flags_by_kind[noise] = flags
             is_valid, is_real, is_late = (line[-1] for line in flags)
             with m.If(self.noise == noise if len(self._kinds) > 1 else 1):
                 m.d.sync += [
@@ -87,7 +88,7 @@ class Draws(wiring.Component):
                     self.o.payload.usable.eq(is_real & fair),
                     self.o.payload.late.eq(is_late),
                 ]
-        expose(self, advance=advance)
+        expose(self, cutter=cutter, advance=advance, flags=flags_by_kind)
         return top
 
     def _count(self, m: Module, constant: Constants, cuts: Value) -> tuple[Value, Value]:

@@ -65,7 +65,8 @@ class History(wiring.Component):
         closing = turning & ~early
         live = Signal(self._size)  # which draws are positions, from the newest with a verdict back
         due = live[-1 - LOOKAHEAD] & ~self.repeats_count
-        held, circling = Signal(self.i.payload.shape()), Signal()
+        held: Any = Signal(self.i.payload.shape())
+        circling = Signal()
         m.d.comb += self.i.ready.eq(~early & ~due)
         m.d.sync += [early.eq(0), turning.eq(1)]
         with m.If(~early):
@@ -112,7 +113,8 @@ class History(wiring.Component):
                 m.d.sync += verdict.index.eq(verdict.index + 1)
         with m.If(early & verdict.ends):
             m.d.sync += [live.eq(0), age.eq(0), verdict.index.eq(0)]
-        expose(self, due=due)
+        expose(self, turning=turning, held=held, circling=circling, halves=halves, found=found)
+        expose(self, live=live, due=due, stays=stays, age=age, usable=usable)
         return m
 
     def _shift(
@@ -136,4 +138,5 @@ class History(wiring.Component):
             m.d.sync += [half.eq(blank) for half in halves[decided + 1 :]]
         with m.If(wipe | turning & ~stays):
             m.d.sync += halves[decided].eq(blank)
+        expose(self, wipe=wipe)
         return halves

@@ -17,6 +17,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.delay import delayed
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
@@ -73,4 +74,5 @@ class Shuffle(wiring.Component):
             table.write.data.pending.eq(swapping & small),
             self.replacement.eq(found.value),
         ]
+        expose(self, table=table, swapping=swapping, closing=closing)
         return m
