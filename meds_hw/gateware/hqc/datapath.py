@@ -27,7 +27,7 @@ from meds_hw.gateware.storage.tape import Tape
 from meds_hw.gateware.streams import link
 from meds_hw.protocol import WORD_BYTES, Feature, words
 from meds_hw.schemes.hqc import conventions
-from meds_hw.schemes.hqc.sets import HqcConfig
+from meds_hw.schemes.hqc.sets import HqcConfig, HqcSet
 
 PUMPS = {
     "mover": (
@@ -47,6 +47,17 @@ The mover carries seeds, the intake brings vectors in, the side pump serves the 
 the outlet adds up each product with what goes with it. With one sponge and one loader, `side_hash`
 is `hash` and `side_loader` is `loader`.
 """
+
+
+def code_of(params: HqcSet) -> ConcatenatedCode:
+    return ConcatenatedCode(
+        k=params.k,
+        t=params.t,
+        copies=params.copies,
+        modulus=conventions.FIELD_MODULUS,
+        generator=conventions.FIELD_GENERATOR,
+        index_mask=conventions.RM_INDEX_MASK,
+    )
 
 
 class HqcDatapath:
@@ -125,17 +136,7 @@ class HqcDatapath:
             self._sources[name], self._played[name] = addend.o, addend.job
 
     def _add_codes(self) -> None:
-        field = {"modulus": conventions.FIELD_MODULUS, "generator": conventions.FIELD_GENERATOR}
-        codes = [
-            ConcatenatedCode(
-                k=each.k,
-                t=each.t,
-                copies=each.copies,
-                index_mask=conventions.RM_INDEX_MASK,
-                **field,
-            )
-            for each in self.config.sets
-        ]
+        codes = [code_of(params) for params in self.config.sets]
         blocks: dict[str, Any] = {}
         if self.has(needs.encrypts):
             blocks["encoder"] = self._add("encoder", ConcatenatedEncoder(codes))

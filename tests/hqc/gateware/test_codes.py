@@ -5,13 +5,12 @@ import random
 import pytest
 
 from meds_hw.gateware.codes.concatenated import (
-    ConcatenatedCode,
     ConcatenatedDecoder,
     ConcatenatedEncoder,
 )
 from meds_hw.gateware.codes.reed_muller import ReedMullerDecoder
+from meds_hw.gateware.hqc.datapath import code_of
 from meds_hw.model.hqc.codes import encode, inner_code, outer_code
-from meds_hw.schemes.hqc.conventions import FIELD_GENERATOR, FIELD_MODULUS, RM_INDEX_MASK
 from meds_hw.schemes.hqc.sets import HQC_1, STANDARD_SETS
 from tests.gateware.codes.coders import Coder, at_the_limit, check_scrub, with_errors
 from tests.hqc.vectors import REED_MULLER, REED_SOLOMON
@@ -28,13 +27,6 @@ DECODER_CYCLES = {
     ("HQC-1", 8): 149,
 }
 """From the last word in to the last word of the message."""
-
-
-def code_of(params):
-    conventions = {"modulus": FIELD_MODULUS, "generator": FIELD_GENERATOR}
-    return ConcatenatedCode(
-        k=params.k, t=params.t, copies=params.copies, index_mask=RM_INDEX_MASK, **conventions
-    )
 
 
 @pytest.fixture(
