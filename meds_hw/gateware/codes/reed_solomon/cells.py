@@ -1,8 +1,6 @@
 """The row of cells in which a Reed–Solomon decoder does nearly all of its work."""
 
 from collections.abc import Sequence
-from functools import reduce
-from operator import xor
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
@@ -12,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 from meds_hw.gateware.codes.reed_solomon.code import ReedSolomonCode, common_field
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.binary import BinaryInverter, multiples, products, scaled
-from meds_hw.gateware.layers import lut_layer
+from meds_hw.gateware.layers import lut_layer, xor_layers
 from meds_hw.gateware.program.constants import Constants
 
 ORDER = data.StructLayout(
@@ -99,8 +97,8 @@ class Cells(wiring.Component):
             with m.Elif(replaces):
                 m.d.sync += addends[i].eq(above[i])
 
-        m.d.comb += self.even.eq(delayed(m, reduce(xor, values[::2])))
-        m.d.comb += self.odd.eq(delayed(m, reduce(xor, values[1::2])))
+        m.d.comb += self.even.eq(delayed(m, xor_layers(m, "even", values[::2])))
+        m.d.comb += self.odd.eq(delayed(m, xor_layers(m, "odd", values[1::2])))
         return m
 
     def _weight(self, cell: int) -> Const:

@@ -4,13 +4,14 @@ from functools import reduce
 from operator import xor
 from typing import Any
 
-from amaranth import Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
 from meds_hw.gateware.codec.skid import SkidBuffer
 from meds_hw.gateware.delay import delayed
+from meds_hw.gateware.layers import separate_copies
 from meds_hw.gateware.poly.cyclic.geometry import BEAT_BITS, CyclicGeometry
 from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.constants import Constants
@@ -18,6 +19,8 @@ from meds_hw.gateware.select import select
 from meds_hw.gateware.storage.fifo import Fifo
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
+
+_STEERED_BITS = 32
 
 
 class ChunkAccumulator(wiring.Component):
@@ -55,7 +58,13 @@ class ChunkAccumulator(wiring.Component):
         share_scrub(m, self.scrub, partial, queue)
 
         term = delayed(m, self.term)
-        total = reduce(xor, self.sums, Mux(term.first_pass, 0, partial.read.data))
+        # The word's bits lie all over the die, too far apart for one register to steer them.
+        firsts = separate_copies(m, "first", self.term.first_pass, g.width // _STEERED_BITS)
+        so_far = Cat(
+            Mux(first, 0, partial.read.data.word_select(k, _STEERED_BITS))
+            for k, first in enumerate(firsts)
+        )
+        total = reduce(xor, self.sums, so_far)
         # `partial` does the same to what it is given, so both memories can share these LUTs.
         total = Mux(self.scrub.active, 0, total)
         m.d.comb += [
