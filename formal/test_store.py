@@ -24,7 +24,7 @@ def ram_bench():
     }
     for index, (name, ram) in enumerate(rams.items()):
         b.add(ram, name=f"ram{index}")
-        address = b.constant(range(ram.depth), "the address")
+        address = b.constant(range(ram.depth), "address")
         b.assume("a write is within the memory", ~ram.write.en | (ram.write.addr < ram.depth))
         _, reads = ram_contract(b, ram, address)
         for port, due, word in reads:
