@@ -17,14 +17,14 @@ from meds_hw.gateware.codes.concatenated import (
 )
 from meds_hw.gateware.codes.reed_muller import ReedMullerDecoder, ReedMullerEncoder
 from meds_hw.gateware.codes.reed_muller.peak import Peak
-from meds_hw.gateware.codes.reed_muller.transform import Transform
+from meds_hw.gateware.codes.reed_muller.transform import Hadamard
 from meds_hw.gateware.codes.reed_solomon import ReedSolomonCode, ReedSolomonDecoder
 from meds_hw.gateware.codes.reed_solomon.cells import Cells
 from meds_hw.gateware.field.binary import BinaryInverter, BinaryMultiplier, GaloisField
 
 SMALL = ConcatenatedCode(k=8, t=1, copies=1, modulus=0x11B, generator=3, index_mask=7)
 CODES = [SMALL, replace(SMALL, k=16, t=2, copies=3)]
-ARITHMETIC = [Transform, Peak, Cells, BinaryInverter, BinaryMultiplier]
+ARITHMETIC = [Hadamard, Peak, Cells, BinaryInverter, BinaryMultiplier]
 """These parts have no handshake. Left free, they give each copy any data in any cycle."""
 
 

@@ -10,7 +10,7 @@ from formal.planted import Bug
 from formal.runner import bounded, prove, refute, split_induction
 from meds_hw.gateware.codes.reed_muller import ReedMullerCode, ReedMullerDecoder
 from meds_hw.gateware.codes.reed_muller.peak import Peak, _larger_point
-from meds_hw.gateware.codes.reed_muller.transform import Transform
+from meds_hw.gateware.codes.reed_muller.transform import Hadamard
 
 BUILDS = {16: [ReedMullerCode(3, 7), ReedMullerCode(5, 7)], 8: [ReedMullerCode(3, 7)]}
 """The codes, by the points per clock."""
@@ -31,7 +31,7 @@ def none_above(values, bound):
 
 def counting_bench(points):
     b, codes = Bench(), BUILDS[points]
-    dut = b.add(ReedMullerDecoder(codes, points), hollow=[Transform, Peak])
+    dut = b.add(ReedMullerDecoder(codes, points), hollow=[Hadamard, Peak])
     copies = steady_copies(b, dut, codes)
     b.assume("no word comes in the first cycle", b.past(1) | ~dut.i.valid)
     b.check("no count is above the copies", none_above(dut.counts, copies))
@@ -84,7 +84,7 @@ def within(value, centre, bound):
 def transform_bench(points):
     """It starts in any state, so what holds after its latency holds at every later time."""
     b, codes = Bench(), BUILDS[points]
-    dut = b.add(Transform(codes, points), any_state=True)
+    dut = b.add(Hadamard(codes, points), any_state=True)
     copies, started = steady_copies(b, dut, codes), b.history(1, dut.latency)
     b.assume("no count is above the copies", none_above(dut.counts, copies))
 
@@ -108,14 +108,14 @@ def test_the_transform_stays_within_its_registers(points):
 
 @pytest.mark.slow
 def test_a_transform_that_is_a_bit_narrower_fails():
-    bug = Bug(Transform, ".bit_length() + 1)", ".bit_length())")
+    bug = Bug(Hadamard, ".bit_length() + 1)", ".bit_length())")
     refute(partial(transform_bench, 16), bug, "kept_whole", bounded(8))
 
 
 def peak_bench():
     b = Bench()
     for points, codes in BUILDS.items():
-        halves, bound = Transform(codes, points).halves, 32 * codes[-1].copies
+        halves, bound = Hadamard(codes, points).halves, 32 * codes[-1].copies
         dut = b.add(Peak(halves.shape()), name=f"peak{points}", any_state=True)
         in_range = Cat(within(half, 0, bound) for half in dut.halves).all()
         b.assume("a half is at most 32 times the copies", in_range)

@@ -9,7 +9,7 @@ from formal.planted import Bug
 from formal.runner import prove, refute
 from formal.streams import check_streams, fires, stream_rules
 from meds_hw.gateware.storage.ram import Ram
-from meds_hw.gateware.storage.scrub import Lifetime, share_sparing_scrub
+from meds_hw.gateware.storage.scrub import Lifetime, erases
 from meds_hw.gateware.storage.store import Store
 
 
@@ -111,5 +111,5 @@ def test_lasting_words():
 
 
 def test_a_store_that_spares_a_word_too_many_fails():
-    bug = Bug(share_sparing_scrub, "target >= span.stop", "target > span.stop")
+    bug = Bug(erases, "address >= span.stop", "address > span.stop")
     refute(lasting_bench, bug, "has_ended")

@@ -70,7 +70,8 @@ def test_a_planted_reach_into_a_scheme_is_found(path, text):
     schemes = SCHEMES | {"other": ["OtherSet"]}
     breaches = list(layers.reaches_into_schemes({path: text}, schemes))
     assert any(line.startswith(f"{path} reaches into the scheme meds") for line in breaches)
-    assert not any(layers.reaches_into_schemes({"meds_hw/model/meds/new.py": text}, SCHEMES))
+    alone = {"meds": SCHEMES["meds"]}  # `import *` would reach into any other scheme too.
+    assert not any(layers.reaches_into_schemes({"meds_hw/model/meds/new.py": text}, alone))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from meds_hw.gateware.codes.ports import CodingBlock
 from meds_hw.gateware.codes.reed_muller.code import BYTE, LENGTH, WORD, ReedMullerCode, common_mask
 from meds_hw.gateware.codes.reed_muller.peak import Peak
-from meds_hw.gateware.codes.reed_muller.transform import Transform
+from meds_hw.gateware.codes.reed_muller.transform import Hadamard
 from meds_hw.gateware.counters import Counter
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.probes import expose
@@ -41,7 +41,7 @@ class ReedMullerDecoder(CodingBlock):
 
     def elaborate(self, platform: Any) -> Module:
         m, phases = Module(), LENGTH // self._points
-        m.submodules.transform = transform = Transform(self._codes, self._points)
+        m.submodules.transform = transform = Hadamard(self._codes, self._points)
         m.submodules.peak = peak = Peak(transform.halves.shape())
         # The pipeline cannot stall, so the queue keeps a place for each block in it.
         lag = -(-(2 + phases + transform.latency + peak.latency) // phases)

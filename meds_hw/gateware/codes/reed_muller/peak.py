@@ -12,7 +12,7 @@ from meds_hw.gateware.probes import expose
 
 
 class Peak(wiring.Component):
-    """Takes a `Transform`'s `halves`, with a `phase` that counts up from 0.
+    """Takes a `Hadamard`'s `halves`, with a `phase` that counts up from 0.
 
     `latency` cycles after the last phase, `byte` is the index of the first point of the greatest
     magnitude, plus 128 if that point is positive.

@@ -13,7 +13,7 @@ from meds_hw.gateware.probes import expose
 from meds_hw.gateware.select import select
 
 
-class Transform(wiring.Component):
+class Hadamard(wiring.Component):
     """Point a is Σ ±(counts[j] − copies / 2) over all j, with a minus where a AND j has odd parity.
 
     `halves` gives the points from `phase`·points up, `latency` cycles later, but for the last
