@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
@@ -14,10 +15,17 @@ from meds_hw.boards.netlist import Cell
 from meds_hw.boards.placement.graph import PER_STEP, Graph
 from meds_hw.boards.placement.units import PlacementUnit, UnitKind, control_set
 
-_DETOUR_TO_SHARE = 200
-"""How many picoseconds further a flip-flop with time to spare goes to share a slice."""
+_DETOURS_TO_SHARE = (200, 600, 2000)
+"""How many picoseconds further a flip-flop with time to spare goes to share a slice.
+
+The longer ones pack more tightly, and are tried only if the slices run out.
+"""
 _FULL = "the die has too few slices for the design"
 _STEP_X, _STEP_Y = map(float, PER_STEP[:, 0])
+
+
+class _OutOfSlices(ValueError):
+    """No slice is left that can take a unit."""
 
 
 @dataclass(eq=False)
@@ -72,7 +80,7 @@ class _Fabric:
             c for c in columns if c and (c[0].slice.can_be_memory or unit.kind is UnitKind.CHAIN)
         )
         if not (column := next(fitting, None)):
-            raise ValueError(_FULL)
+            raise _OutOfSlices(_FULL)
         for tenancy in column:
             tenancy.luts, tenancy.flip_flops = unit.needs
         self.bels |= {c: column[row].slice.bel(unit.parts[c]) for c, row in unit.rows.items()}
@@ -98,7 +106,7 @@ class _Fabric:
                 if cost < least:
                     best, least = tenancy, cost
         if not best:
-            raise ValueError(_FULL)
+            raise _OutOfSlices(_FULL)
         best.luts, best.flip_flops = best.luts + luts, best.flip_flops + flip_flops
         best.control = control or best.control
         best.units.append(unit)
@@ -113,6 +121,15 @@ def legalise(
     Chains and memories choose first, since they need whole slices, and then the rest. Within each
     of the two, the unit with the least slack goes first.
     """
+    for detour in _DETOURS_TO_SHARE[:-1]:
+        with suppress(_OutOfSlices):
+            return _fill(units, graph, places, die, detour)
+    return _fill(units, graph, places, die, _DETOURS_TO_SHARE[-1])
+
+
+def _fill(
+    units: list[PlacementUnit], graph: Graph, places: NDArray, die: Die, detour: float
+) -> tuple[dict[Cell, str], NDArray]:
     fabric, estimate, places = _Fabric(die), graph.estimate(places), places.copy()
     slacks = np.full(len(units), estimate.period)
     for ends in (graph.sources, graph.sinks):
@@ -123,7 +140,7 @@ def legalise(
         if units[k].kind is not UnitKind.LETTER:
             home = fabric.take_slices(units[k], x, y)
         else:
-            home = fabric.settle(units[k], x, y, min(slacks[k] / 4, _DETOUR_TO_SHARE))
+            home = fabric.settle(units[k], x, y, min(slacks[k] / 4, detour))
         places[:, k] = home.place
     letters = (pair for tenancy in fabric.tenancies.values() for pair in tenancy.bels())
     return fabric.bels | dict(letters), places

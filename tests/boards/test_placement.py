@@ -5,6 +5,7 @@ import random
 import re
 import sys
 from collections import defaultdict
+from importlib import import_module
 from itertools import count
 
 import numpy as np
@@ -20,6 +21,8 @@ from meds_hw.boards.placement.graph import Graph
 from meds_hw.boards.placement.spread import spread
 from meds_hw.boards.placement.units import units_of
 from tests.boards.cells import cell
+
+legalise = import_module("meds_hw.boards.placement.legalise")
 
 COLUMNS = ["CLBLL_L", "CLBLM_R", "DSP_R", "CLBLM_L", "CLBLL_R", "BRAM_L", "CLBLM_R", "CLBLL_L"]
 CLOCK = 2
@@ -210,3 +213,23 @@ def test_packed_cells_keep_their_types_and_lose_their_constant_nets():
     }
     _, flop = read_packed(json.dumps({"modules": {"top": {"cells": cells}}})).cells
     assert (flop.type, flop.inputs, flop.outputs) == ("FDSE", {"CE": ["1"], "D": [8]}, {"Q": [9]})
+
+
+def crowded_flip_flops(die, enables):
+    """Nine in ten of the die's flip-flops, whose enables are strewn along chains."""
+    builder, rng = Builder(), random.Random(1)
+    slow = builder.flop("0")
+    for _ in range(30):  # One slow path leaves all others time to spare.
+        slow = builder.lut(slow)
+    controls, net = [builder.flop(slow) for _ in range(enables)], slow
+    for _ in range(len(die.slices) * 4 * 9 // 10 - enables):
+        net = builder.flop(net, rng.choice(controls))
+    return builder.packed
+
+
+def test_flip_flops_go_further_to_share_a_slice_if_the_slices_run_out(die, monkeypatch):
+    packed = crowded_flip_flops(die, enables=90)
+    assert len(set(Placer(packed, die).place(1).bels.values())) == len(packed.cells)
+    monkeypatch.setattr(legalise, "_DETOURS_TO_SHARE", legalise._DETOURS_TO_SHARE[:1])
+    with pytest.raises(ValueError, match="too few slices"):
+        Placer(packed, die).place(1)
