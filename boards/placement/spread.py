@@ -23,6 +23,9 @@ _FIRST_STEPS, _MOST_STEPS, _STEPS_PER_REVIEW = 200, 1200, 5
 the overflow, or a small design would stop before its wires had pulled."""
 _OVERFLOW_TO_SWELL, _OVERFLOW_TO_KEEP, _OVERFLOW_TO_STOP = 0.5, 0.11, 0.07
 """The overflow is the share of the units that have no room where they are. It falls from 1."""
+_SURGE, _BACK_OFF = 1.015, 0.85
+"""In a nearly full die the units can begin to swing, and the wires then grow by this factor from one
+review to the next. The repulsion backs off and the momentum starts over, before they fly apart."""
 
 _TIMING_WEIGHT = 1
 """A connection that has all the blame pulls like this many wires for each unit of the design."""
@@ -61,6 +64,12 @@ class _Forces:
         self._graph, self._density, self._wires = graph, density, _Wires(graph, density.bodies)
         self.urgency = np.zeros(len(graph.nets))
         self.repulsion, self.overflow = _FIRST_REPULSION, 1.0
+        self.run_up = 0
+        """The steps over which momentum has built up."""
+
+    def calm(self) -> None:
+        self.repulsion *= _BACK_OFF
+        self.run_up = 0
 
     def gradient(self, places: NDArray) -> NDArray:
         """Each body's is divided by how stiffly it is held, so that one stride suits them all."""
@@ -91,7 +100,8 @@ def _descend(
             fitted = np.linalg.norm(moved) / (np.linalg.norm(gradient - previous) + 1e-9)
             stride = min(float(fitted), 1.2 * stride, _LONGEST_STRIDE)
         before, places = places, density.confine(ahead - stride * gradient)
-        momentum = min(step / (step + 3), _MOST_MOMENTUM)
+        momentum = min(forces.run_up / (forces.run_up + 3), _MOST_MOMENTUM)
+        forces.run_up += 1
         moved, ahead = -ahead, density.confine(places + momentum * (places - before))
         moved += ahead
         forces.repulsion *= _GROWTH
@@ -110,7 +120,7 @@ def spread(
     forces, best, shortest = _Forces(graph, density), density.start(random), np.inf
     for number, site in sites.items():
         best[:, number] = site.place
-    steps = _descend(forces, density, best, list(sites))
+    length, steps = np.inf, _descend(forces, density, best, list(sites))
     for step, places in islice(enumerate(steps), 0, _MOST_STEPS, _STEPS_PER_REVIEW):
         estimate = graph.estimate(places)
         overflow = forces.overflow if step >= _FIRST_STEPS else 1
@@ -120,6 +130,9 @@ def spread(
             shortest = estimate.period if overflow < _OVERFLOW_TO_KEEP else np.inf
         if overflow < _OVERFLOW_TO_STOP:
             break
+        length, before = np.abs(graph.spans(places)).sum(), length
+        if step > _FIRST_STEPS and length > _SURGE * before:
+            forces.calm()
         blamed = _TIMING_WEIGHT * len(units) * estimate.blame
         forces.urgency = _MEMORY * forces.urgency + (1 - _MEMORY) * blamed
         if forces.overflow < _OVERFLOW_TO_SWELL:
