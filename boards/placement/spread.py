@@ -24,8 +24,8 @@ the overflow, or a small design would stop before its wires had pulled."""
 _OVERFLOW_TO_SWELL, _OVERFLOW_TO_KEEP, _OVERFLOW_TO_STOP = 0.5, 0.11, 0.07
 """The overflow is the share of the units that have no room where they are. It falls from 1."""
 _SURGE, _BACK_OFF = 1.015, 0.85
-"""In a nearly full die the units can begin to swing, and the wires then grow by this factor from one
-review to the next. The repulsion backs off and the momentum starts over, before they fly apart."""
+"""In a nearly full die the units can begin to swing, and the wires then grow by this factor
+from one review to the next. The repulsion backs off and the momentum starts over, to calm them."""
 
 _TIMING_WEIGHT = 1
 """A connection that has all the blame pulls like this many wires for each unit of the design."""
