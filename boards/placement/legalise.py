@@ -63,12 +63,14 @@ class _Fabric:
         for tenancy in self.tenancies.values():
             self._at[tenancy.slice.place].append(tenancy)
         width, height = np.max(list(self._at), axis=0).tolist()
+        self._rightmost = width
         steps = product(range(-width, width + 1, COLUMN), range(-height, height + 1))
         self._steps = sorted((_STEP_X * abs(x) + _STEP_Y * abs(y), x, y) for x, y in steps)
 
     def around(self, x: float, y: float) -> Iterator[tuple[float, _Tenancy]]:
         """Every slice and its distance in picoseconds, nearest first."""
-        x, y = COLUMN * round(x / COLUMN), round(y)
+        # From beyond the last column of slices, the steps would not reach them all.
+        x, y = COLUMN * round(min(x, self._rightmost) / COLUMN), round(y)
         for distance, across, up in self._steps:
             for tenancy in self._at.get((x + across, y + up), ()):
                 yield distance, tenancy
