@@ -4,11 +4,12 @@ A scheme's package has one `Scheme`, called `SCHEME`, and lists in `__all__` the
 `meds_hw.params` offers for it. It imports neither Amaranth nor NumPy, so that it loads at once.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from zlib import crc32
 
 from meds_hw.figures import Figures
 from meds_hw.protocol import (
@@ -27,6 +28,13 @@ if TYPE_CHECKING:
     from meds_hw.config import CoreConfig
 
 MAX_STAGES = 8
+
+_CUSTOM_NUMBERS = 1 << SET_CODE["number"] - 1
+
+
+def custom_number(parameters: Iterable[Any]) -> int:
+    """A `number` for a custom set: a checksum, in the upper half of the numbers."""
+    return _CUSTOM_NUMBERS + crc32(" ".join(map(str, parameters)).encode()) % _CUSTOM_NUMBERS
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
-from zlib import crc32
 
-from meds_hw.protocol import SET_CODE, Feature, PacketField
-from meds_hw.schemes.description import SchemeSet
+from meds_hw.protocol import Feature, PacketField
+from meds_hw.schemes.description import SchemeSet, custom_number
 from meds_hw.schemes.hqc.conventions import SALT_BYTES, SEED_BYTES
 
 if TYPE_CHECKING:
@@ -18,9 +17,6 @@ RM_WORD_BYTES = 16
 KEY_CANDIDATE_BYTES = 3
 NOISE_CANDIDATE_BYTES = 4
 """What each sampler reads for one position."""
-
-_CUSTOM_NUMBERS = 1 << SET_CODE["number"] - 1
-"""Custom sets have the numbers from here up."""
 
 
 @dataclass(frozen=True)
@@ -63,8 +59,7 @@ class HqcSet(SchemeSet):
         for standard in STANDARD_SETS:
             if standard._parameters == self._parameters and standard.level:
                 return standard.level
-        text = " ".join(map(str, self._parameters))
-        return _CUSTOM_NUMBERS + crc32(text.encode()) % _CUSTOM_NUMBERS
+        return custom_number(self._parameters)
 
     @property
     def _parameters(self) -> tuple[int, ...]:

@@ -1,0 +1,52 @@
+"""What measurements are compared with: this project's targets, and published figures.
+
+Nothing here is measured by this project. The published figures are those of Sayari et al.,
+"HaMAYO", for a Zynq-7020 at 100 MHz. It does not verify, and its one set, over GF(31), is older
+and smaller than MAYO-1, beside which its figures stand.
+"""
+
+from importlib import import_module
+
+from meds_hw.figures import Area, Figures, prompt_clearing
+from meds_hw.schemes.mayo.sets import STANDARD_SETS, MayoSet
+
+_HASH_BLOCK_BYTES = 136
+
+
+def _by_set(*figures: int) -> dict[MayoSet, int]:
+    """Figures in the order of `STANDARD_SETS`, as far as they go."""
+    return dict(zip(STANDARD_SETS, figures, strict=False))
+
+
+def _count_retries(params: MayoSet, secret_key: bytes, message: bytes, signature: bytes) -> int:
+    model, salt = import_module(params.scheme.model), signature[-params.salt_bytes :]
+    return len(model.Signer(params, secret_key, message, salt).attempts()) - 1
+
+
+_CYCLE_TARGETS = {
+    "fast": {
+        "keygen": _by_set(6000, 6100, 19_100, 33_000),
+        "sign": _by_set(17_200, 13_300, 49_000, 79_000),
+        "sign_resident": _by_set(12_200, 8700, 32_500, 51_500),
+        "verify": _by_set(6400, 5300, 19_900, 33_500),
+    },
+    "compact": {
+        "keygen": _by_set(11_800, 22_000),
+        "sign": _by_set(35_000, 30_000),
+        "sign_resident": _by_set(25_500, 15_800),
+        "verify": _by_set(17_600, 10_300),
+    },
+}
+"""Signing is for one attempt. Each further one may add what a resident key's signature takes."""
+
+FIGURES = Figures(
+    cycle_targets=_CYCLE_TARGETS,
+    count_retries=_count_retries,
+    retry_targets={preset: each["sign_resident"] for preset, each in _CYCLE_TARGETS.items()},
+    clearing_target=prompt_clearing,
+    area_targets={"fast": Area(38_000, 0, 116), "compact": Area(17_000, 0, 45)},
+    published_source="HaMAYO, by Sayari et al., for an older and smaller set over GF(31)",
+    published_cycles={"keygen": _by_set(996_100), "sign": _by_set(3_492_000)},
+    published_mhz={"keygen": _by_set(100), "sign": _by_set(100)},
+    message_block_bytes=lambda params: _HASH_BLOCK_BYTES,
+)
