@@ -139,11 +139,11 @@ class BinaryInverter(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m, field = Module(), self._field
         table = [field.power(element, -1) for element in range(field.size)]
-        m.d.comb += self.o.eq(delayed(m, _looked_up(m, table, self.i)))
+        m.d.comb += self.o.eq(delayed(m, looked_up(m, table, self.i)))
         return m
 
 
-def _looked_up(m: Module, table: Sequence[int], index: Value) -> Value:
+def looked_up(m: Module, table: Sequence[int], index: Value) -> Value:
     """`table[index]`, from LUTs that each hold one bit of 64 entries."""
     low, high = index[:6], index[6:]
     pages = [table[start : start + 64] for start in range(0, len(table), 64)]

@@ -15,7 +15,7 @@ KEY_BITS, NOISE_BITS = 8 * KEY_CANDIDATE_BYTES, 8 * NOISE_CANDIDATE_BYTES
 """The sizes of the two kinds of candidate."""
 
 
-class Cutter(wiring.Component):
+class CandidateCutter(wiring.Component):
     """Cuts the words of `i` into candidates: for noise vectors if `noise`, or else for keys.
 
     While `wanted` is high, it `cuts` one in each cycle, unless that needs a word and there is none.

@@ -11,7 +11,7 @@ from meds_hw.gateware.codec.widths import WORD
 from meds_hw.gateware.counters import Counter
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.hqc.sampler.arithmetic import Remainder, Scaler
-from meds_hw.gateware.hqc.sampler.cutter import Cutter
+from meds_hw.gateware.hqc.sampler.cutter import CandidateCutter
 from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.constants import Constants
 
@@ -57,7 +57,7 @@ class Draws(wiring.Component):
         top.d.comb += advance.eq(~self.o.valid | self.o.ready)
         top.submodules.pipeline = EnableInserter(advance)(m)
 
-        m.submodules.cutter = cutter = Cutter()
+        m.submodules.cutter = cutter = CandidateCutter()
         wiring.connect(m, wiring.flipped(self.i), cutter.i)
         index, late = self._count(m, Constants(top, self._sets, self.select), cutter.cuts)
         reading = ~late | self.overtime
