@@ -35,7 +35,9 @@ def run(args: Namespace) -> int:
     with Files(custom_sets(args)) as files:
         params, key = chosen_key(args, files, PacketField.PUBLIC_KEY, Feature.ENCAPSULATE)
         seed = insecure_seed(args, params, Feature.ENCAPSULATE)
-        ciphertext = files.create(args.ciphertext, "ciphertext", force=args.force)
+        ciphertext = files.create(
+            args.ciphertext, "ciphertext", force=args.force, scheme=params.scheme
+        )
         secret = files.create_secret(args.shared_secret, "shared secret", force=args.force)
         with working_on(args, params, Feature.ENCAPSULATE) as device:
             if key is None:

@@ -11,12 +11,12 @@ from typing import IO, Self, TextIO
 
 from meds_hw.cli import claims
 from meds_hw.cli.claims import Place
+from meds_hw.cli.key_guard import check_not_a_key
 from meds_hw.cli.source import SMALL_FILE_BYTES, Input
 from meds_hw.outputs import Draft, blaming, publish_together
 from meds_hw.outputs.streams import is_stream, make_private, open_stream, write_all
-from meds_hw.params import known_sets
-from meds_hw.protocol import PacketField, SchemeKind
-from meds_hw.schemes.description import SchemeSet
+from meds_hw.protocol import PacketField
+from meds_hw.schemes.description import Scheme, SchemeSet
 
 _FORCE = "add --force to overwrite it"
 
@@ -25,16 +25,6 @@ def _binary(standard: TextIO | None) -> IO[bytes]:
     if standard is None:
         raise OSError(errno.EBADF, "it is closed")
     return standard.buffer
-
-
-def _check_not_a_key(path: str, custom_sets: Sequence[SchemeSet], advice: str) -> None:
-    size = os.path.getsize(path)
-    for params in (*custom_sets, *known_sets()):
-        guarded = {params.public_key_bytes: "key", params.secret_key_bytes: "key"}
-        if params.scheme.kind is SchemeKind.KEM:
-            guarded.setdefault(params.size(PacketField.SHARED_SECRET), "shared secret")
-        if size in guarded:
-            raise ValueError(f"{path} has the length of a {params.name} {guarded[size]}; {advice}")
 
 
 class Output:
@@ -143,14 +133,18 @@ class Files:
         new: bool = False,
         secret: bool = False,
         binary: bool = True,
+        scheme: Scheme | None = None,
     ) -> Output:
-        """Without `force`, this replaces no key, and if `new` no file at all."""
+        """Without `force`, this replaces no key, and if `new` no file at all.
+
+        `scheme` is the one at work, whose keys are guarded most strictly.
+        """
         place = self._claims.write(path, what)
         replaces = _is_file(place)
         if replaces and not force:
             if new:
                 raise ValueError(f"{path} exists; {_FORCE}")
-            _check_not_a_key(path, self._custom_sets, _FORCE)
+            check_not_a_key(path, self._custom_sets, _FORCE, scheme)
 
         output = Output(place, what, secret, overwrite=replaces or not new)
         self._stack.callback(output.close)
@@ -179,7 +173,7 @@ def waveform_path(path: str, custom_sets: Sequence[SchemeSet]) -> str:
     if _is_file(place):
         if not os.path.realpath(path).lower().endswith(".vcd"):
             raise ValueError(f"{path} exists, and waveforms overwrite only a file named *.vcd")
-        _check_not_a_key(path, custom_sets, "give the waveforms another name")
+        check_not_a_key(path, custom_sets, "give the waveforms another name")
     if not place.is_stdout:
         return path
     with blaming("write the waveforms to standard output"):

@@ -40,7 +40,9 @@ def run(args: Namespace) -> int:
         signed = files.open(args.signed, "signed message")
         output = None
         if args.output is not None:
-            output = files.create(args.output, "message", force=args.force, binary=False)
+            output = files.create(
+                args.output, "message", force=args.force, binary=False, scheme=key.params.scheme
+            )
         take = signed.take_end if key.params.scheme.message_first else signed.read
         signature = take(key.params.signature_bytes)
         signed.copy = output.write if output else None

@@ -84,7 +84,7 @@ def run(args: Namespace) -> int:
         seed = insecure_seed(args, params, Feature.SIGN)
         message = files.open(args.message, "message")
         what = "signed message" if args.attached else "signature"
-        output = files.create(args.output, what, force=args.force)
+        output = files.create(args.output, what, force=args.force, scheme=params.scheme)
         signature_first = args.attached and not params.scheme.message_first
         if signature_first:
             output.write(bytes(params.signature_bytes))
