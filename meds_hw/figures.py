@@ -24,6 +24,9 @@ OPERATIONS = {
     "load_secret_key": "load secret key",
     "sign_resident": "sign, resident",
     "decapsulate_resident": "decapsulate, resident",
+    "retry": "retry",
+    "sign_mean": "sign, mean",
+    "sign_resident_mean": "sign, resident, mean",
     "precompute": "precompute",
     "precomputed": "precomputed",
     "load_public_key": "load public key",
@@ -110,12 +113,16 @@ class Figures:
     relative_target: Callable[[str, Any, str, Mapping[str, float]], float | None] | None = None
     """A further limit, from a preset, a set, an operation, and the cycles of the set's others."""
     count_retries: Callable[[Any, bytes, bytes, bytes], int] | None = None
-    """For targets that are those of a single attempt: how many failed before a signature was made.
+    """For a scheme whose attempts to sign can fail: how many did before a signature was made.
 
-    It is given the set, the secret key, the message and the signature.
+    It is given the set, the secret key, the message and the signature. With it, `sign` and
+    `sign_resident` are measured on signatures of one attempt.
     """
-    retry_targets: Mapping[str, BySet] = field(default_factory=dict)
-    """By preset and set: what each of those retries adds to a target."""
+    mean_retries: BySet = field(default_factory=dict)
+    """How many a signature needs on average, for the sets that retry often enough to measure it.
+
+    Those get the operation `retry`, which is one further attempt, and the means that follow.
+    """
     clearing_target: Callable[[float], float] | None = None
     """The most cycles of clearing after an operation of so many, such as `prompt_clearing`.
 
@@ -156,17 +163,10 @@ class Figures:
         return self.slower_clocks.get(preset or "", CLOCK_MHZ)
 
     def target(
-        self,
-        preset: str,
-        params: Any,
-        operation: str,
-        measured: Mapping[str, float],
-        retries: float = 0,
+        self, preset: str, params: Any, operation: str, measured: Mapping[str, float]
     ) -> float | None:
         """The strictest limit on an operation, if any. `measured` has the set's other cycles."""
         limits = [self.cycle_targets.get(preset, {}).get(operation, {}).get(params)]
-        if limits[0] is not None and retries:
-            limits[0] += int(retries * self.retry_targets.get(preset, {}).get(params, 0))
         if self.relative_target:
             limits.append(self.relative_target(preset, params, operation, measured))
         return min((limit for limit in limits if limit is not None), default=None)

@@ -14,6 +14,8 @@ rows that apply to it:
   ..., short seed            the same, with a seed that the core expands
   key check, load ... key    making a key resident
   ..., resident              an operation with that key
+  retry; ..., mean           if signing can fail: one more attempt, and the
+                             mean with retries. Other rows are one attempt.
   precompute, precomputed    a signature's work before and after its message
   wipe                       clearing the whole core
   message block              what each block of a long message adds

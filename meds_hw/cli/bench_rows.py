@@ -76,8 +76,7 @@ def _row(
     period = _mean([sample.period for sample in samples])
     target = clearing_target = None
     if preset:
-        retries = fmean(sample.retries for sample in samples)
-        target = figures.target(preset, params, operation, means, retries)
+        target = figures.target(preset, params, operation, means)
         if figures.clearing_target and period:
             clearing_target = figures.clearing_target(round(cycles))
     published = figures.published_cycles.get(operation, {}).get(params)

@@ -49,6 +49,7 @@ def _bench_core(args: Namespace) -> _CoreReport:
         jobs = list(_jobs(args, sets, pool.first.info().features))
         results = pool.run(jobs, sum(job.cycles for job in jobs))
         samples = [sample for result in results for sample in result]
+        samples += list(bench.means_with_retries(samples))
         device, config = pool.first.transport.description, pool.config
 
     scheme, preset = sets[0].scheme, preset_name(config) if config else None
@@ -76,6 +77,8 @@ def _jobs(
                 yield job(bench.short_seeds, params, seed, short)
         for seed in range(min(args.seeds, figures.resident_seeds or args.seeds)):
             yield job(bench.resident_keys, params, seed, operations)
+        if params in figures.mean_retries and args.port is None:
+            yield job(bench.retry, params, 0, Feature.SIGN)
     yield job(bench.wipe, sets[0], 0, Feature(0))
 
     if scheme.kind is SchemeKind.SIGNATURE and args.port is None:  # Else the line sets the rate.
@@ -96,6 +99,11 @@ def _notes(
     yield f"The mean over {_seeds(args.seeds)} on {device}. {verdict}"
     if (most := scheme.figures.resident_seeds) and most < args.seeds:
         yield f"The rows with a resident key are for {_seeds(most)}."
+    if scheme.figures.count_retries and any(row.operation == "sign" for row in rows):
+        means = {params.name: mean for params, mean in scheme.figures.mean_retries.items()}
+        added = [f"{means[row.set]:.2g} for {row.set}" for row in rows if row.operation == "retry"]
+        note = f" A mean adds the retries to be expected: {', '.join(added)}." if added else ""
+        yield f"Signing is for one attempt.{note}"
     if modelled:
         names = " and the ".join(modelled)
         yield f"The Python model supplied the {names}, which this core cannot make."

@@ -3,7 +3,7 @@
 A *trial* measures some of `figures.OPERATIONS`, as far as the core has them. `measure` runs one.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from meds_hw.host.device import Device
 from meds_hw.host.errors import KeySealedError
@@ -12,6 +12,9 @@ from meds_hw.protocol import Opcode, Resident, Status
 from meds_hw.schemes.description import SchemeSet
 
 LONG_MESSAGE_BLOCKS = 8192
+
+_MOST_MESSAGES = 8192
+"""How many are tried in the search for a signature with a retry, or without."""
 
 _RESIDENT = {
     Opcode.SIGN_RESIDENT: Opcode.LOAD_SECRET_KEY,
@@ -36,7 +39,7 @@ def measure(trial: TrialFunction, params: SchemeSet, seed: int, device: Device) 
 def whole_operations(bench: Workbench) -> Iterator[Sample]:
     """Each of the scheme's three operations, with its key in the command and a raw seed."""
     opcodes = Opcode.KEYGEN, Opcode.SIGN, Opcode.VERIFY, Opcode.ENCAPSULATE, Opcode.DECAPSULATE
-    return map(bench.run, filter(bench.has, opcodes))
+    return (_without_retries(bench, opcode) for opcode in filter(bench.has, opcodes))
 
 
 def short_seeds(bench: Workbench) -> Iterator[Sample]:
@@ -62,8 +65,34 @@ def resident_keys(bench: Workbench) -> Iterator[Sample]:
         if secret and bench.has(Opcode.PRECOMPUTE):
             yield bench.run(Opcode.PRECOMPUTE)
             yield bench.run(Opcode.SIGN_PRECOMPUTED, "precomputed")
-        yield bench.run(use)
+        yield _without_retries(bench, use)
         bench.device.wipe()  # Or else the next load would count the cycles for erasing this key.
+
+
+def retry(bench: Workbench) -> Iterator[Sample]:
+    """What each further attempt adds to signing."""
+    if not bench.has(Opcode.SIGN):
+        return
+    single = _without_retries(bench, Opcode.SIGN)
+    for _ in _varying_the_message(bench):
+        if bench.foresee_retries():
+            retried = bench.run(Opcode.SIGN)
+            cycles = (retried.cycles - single.cycles) / retried.retries
+            yield Sample(bench.params, "retry", cycles, retried.modelled)
+            return
+    raise ValueError(f"{bench.params.name} retries too seldom for a retry to be measured")
+
+
+def means_with_retries(samples: Sequence[Sample]) -> Iterator[Sample]:
+    """Each signature of one attempt, plus its set's measured retry times its mean of retries.
+
+    A mean over the seeds would mislead: among ten, often none retries at all.
+    """
+    costs = {each.params: each.cycles for each in samples if each.operation == "retry"}
+    for params, operation, cycles, *_ in samples:
+        if params in costs and operation in ("sign", "sign_resident"):
+            added = params.scheme.figures.mean_retries[params] * costs[params]
+            yield Sample(params, f"{operation}_mean", cycles + added)
 
 
 def wipe(bench: Workbench) -> Iterator[Sample]:
@@ -75,16 +104,24 @@ def message_rate(bench: Workbench) -> Iterator[Sample]:
     if not (opcode := next(filter(bench.has, (Opcode.SIGN, Opcode.VERIFY)), None)):
         return
     block_bytes = bench.params.scheme.figures.message_block_bytes(bench.params)
-    short = _without_retries(bench, opcode, bench.message)
-    long = _without_retries(bench, opcode, bench.message + bytes(LONG_MESSAGE_BLOCKS * block_bytes))
+    short = _without_retries(bench, opcode)
+    bench.change_message(bench.message + bytes(LONG_MESSAGE_BLOCKS * block_bytes))
+    long = _without_retries(bench, opcode)
     cycles = (long.cycles - short.cycles) / LONG_MESSAGE_BLOCKS
     yield Sample(bench.params, "message", cycles, long.modelled)
 
 
-def _without_retries(bench: Workbench, opcode: Opcode, message: bytes) -> Sample:
-    """Vary the message's first byte until the first attempt succeeds."""
-    for change in range(256):
-        bench.change_message(bytes([message[0] ^ change]) + message[1:])
+def _without_retries(bench: Workbench, opcode: Opcode) -> Sample:
+    for _ in _varying_the_message(bench):
         if not (sample := bench.run(opcode)).retries:
             return sample
-    raise ValueError(f"{bench.params.name} retries too often for a message's rate to be measured")
+    raise ValueError(f"{bench.params.name} retries too often for one attempt to be measured")
+
+
+def _varying_the_message(bench: Workbench) -> Iterator[None]:
+    """Stops at the bench's message as it is, and then at each change of its first two bytes."""
+    yield
+    start, rest = int.from_bytes(bench.message[:2], "little"), bench.message[2:]
+    for change in range(1, _MOST_MESSAGES):
+        bench.change_message((start ^ change).to_bytes(2, "little") + rest)
+        yield

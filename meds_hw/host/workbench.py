@@ -108,6 +108,11 @@ class Workbench:
         period = response.cycles + clearing if repeats else None
         return sample._replace(clearing=clearing, period=period, busy=busy)
 
+    def foresee_retries(self) -> int:
+        """Those of SIGN with the present message. The model finds them far sooner than a core."""
+        self._model(Opcode.SIGN)
+        return self._retries()
+
     def _seed(self, operation: Feature, raw: bool) -> bytes:
         key_seed = self.params.seed_bytes(Feature.KEYGEN, raw=True)
         start = 0 if operation is Feature.KEYGEN else key_seed

@@ -51,7 +51,8 @@ def test_the_two_kinds_have_their_rows_and_between_them_every_operation(meds_hw)
         " load_public_key encapsulate_resident wipe"
     )
     rows = rows_of(signs) | rows_of(encapsulates)
-    assert OPERATIONS.keys() - rows.keys() == {"encapsulate_short_seed"}
+    with_retries = {"retry", "sign_mean", "sign_resident_mean"}
+    assert OPERATIONS.keys() - rows.keys() == {"encapsulate_short_seed", *with_retries}
     assert [name for name, row in rows.items() if row["set"] is None] == ["wipe", "message"]
     assert rows["decapsulate_resident"]["cycles"] < rows["decapsulate"]["cycles"]
     assert rows["precomputed"]["cycles"] < rows["sign_resident"]["cycles"]
@@ -121,24 +122,61 @@ def test_floors_and_published_figures_give_ratios_in_cycles_and_in_time(meds_hw,
     assert "at 50 MHz" in text and "Published: a paper." in text
 
 
-def test_each_retry_adds_to_a_target_and_none_gets_into_the_message_s_rate(meds_hw, figures):
-    messages = []
+@pytest.fixture
+def retrying(figures, monkeypatch):
+    """TinySig as if it retried by its message's first byte, and took 500 cycles for each retry."""
+    execute = Device.execute
 
-    def count_retries(params, secret_key, message, signed):
-        messages.append(message)
+    def retries(message):
         return message[0] % 4
 
-    figures(
-        signature.SCHEME,
-        cycle_targets={"fast": {"sign": {TINY_SIG_A: 1000}, "verify": {TINY_SIG_A: 1000}}},
-        count_retries=count_retries,
-        retry_targets={"fast": {TINY_SIG_A: 100}},
-    )
-    rows = rows_of(meds_hw(f"{SIG} --set A --jobs 1 --json"))
-    retries = (messages[0][0] % 4 + messages[1][0] % 4) / 2
-    assert retries and rows["sign"]["target"] == 1000 + 100 * retries
-    assert rows["verify"]["target"] == 1000
-    assert len(messages[-1]) > bench.LONG_MESSAGE_BLOCKS and messages[-1][0] % 4 == 0
+    def slowed(device, opcode, params=None, fields=None, message=b"", **options):
+        response = execute(device, opcode, params, fields, message, **options)
+        if opcode not in (Opcode.SIGN, Opcode.SIGN_RESIDENT):
+            return response
+        return replace(response, cycles=response.cycles + 500 * retries(message))
+
+    def start(**fields):
+        monkeypatch.setattr(Device, "execute", slowed)
+        figures(
+            signature.SCHEME,
+            count_retries=lambda params, secret_key, message, signed: retries(message),
+            **fields,
+        )
+
+    return start
+
+
+def test_signing_is_for_one_attempt_and_a_mean_adds_the_retries_to_be_expected(meds_hw, retrying):
+    line = f"{SIG} --set A --jobs 1"
+    plain = {name: row["cycles"] for name, row in rows_of(meds_hw(f"{line} --json")).items()}
+    targets = {"sign": {TINY_SIG_A: plain["sign"] + 1}, "retry": {TINY_SIG_A: 499}}
+    retrying(cycle_targets={"fast": targets}, mean_retries={TINY_SIG_A: 0.25})
+    run = meds_hw(f"{line} --json")
+    rows = rows_of(run)
+    means = {f"{name}_mean": plain[name] + 125 for name in ("sign", "sign_resident")}
+    expected = plain | means | {"retry": 500}
+    assert {name: row["cycles"] for name, row in rows.items()} == pytest.approx(expected, abs=1)
+    assert rows["message"]["cycles"] == pytest.approx(plain["message"], abs=0.01)
+    assert (rows["sign"]["met"], rows["retry"]["met"], run.status) == (True, False, 1)
+    assert b"one attempt. A mean adds the retries to be expected: 0.25 for" in meds_hw(line).out
+
+
+def test_a_set_that_seldom_retries_has_no_mean(meds_hw, retrying):
+    assert b"attempt" not in meds_hw(f"{SIG} --set A").out
+    retrying(mean_retries={TINY_SIG_B: 0.25})
+    out = meds_hw(f"{SIG} --set A").out
+    assert out.endswith(b"Signing is for one attempt.\n") and b"retry" not in out
+
+
+@pytest.mark.parametrize(("retries", "complaint"), [(0, "too seldom"), (1, "too often")])
+def test_the_search_for_a_signature_to_measure_ends(
+    meds_hw, figures, monkeypatch, retries, complaint
+):
+    monkeypatch.setattr(bench, "_MOST_MESSAGES", 3)
+    figures(signature.SCHEME, count_retries=lambda *_: retries, mean_retries={TINY_SIG_A: 1})
+    run = meds_hw(f"{SIG} --set A")
+    assert run.status == 2 and complaint in run.err
 
 
 def test_each_size_of_message_block_gets_a_row(meds_hw, figures):

@@ -6,9 +6,10 @@ and smaller than MAYO-1, beside which its figures stand.
 """
 
 from importlib import import_module
+from math import prod
 
 from meds_hw.figures import Area, Figures, prompt_clearing
-from meds_hw.schemes.mayo.sets import STANDARD_SETS, MayoSet
+from meds_hw.schemes.mayo.sets import ELEMENT_BITS, MAYO_1, MAYO_2, STANDARD_SETS, MayoSet
 
 _HASH_BLOCK_BYTES = 136
 
@@ -21,6 +22,12 @@ def _by_set(*figures: int) -> dict[MayoSet, int]:
 def _count_retries(params: MayoSet, secret_key: bytes, message: bytes, signature: bytes) -> int:
     model, salt = import_module(params.scheme.model), signature[-params.salt_bytes :]
     return len(model.Signer(params, secret_key, message, salt).attempts()) - 1
+
+
+def _mean_retries(params: MayoSet) -> float:
+    """An attempt succeeds if no row of A, taken as random, depends on those before it."""
+    q, columns = 1 << ELEMENT_BITS, params.k * params.o
+    return 1 / prod(1 - q ** (row - columns) for row in range(params.m)) - 1
 
 
 _CYCLE_TARGETS = {
@@ -40,9 +47,13 @@ _CYCLE_TARGETS = {
 """Signing is for one attempt. Each further one may add what a resident key's signature takes."""
 
 FIGURES = Figures(
-    cycle_targets=_CYCLE_TARGETS,
+    cycle_targets={
+        preset: targets | {"retry": targets["sign_resident"]}
+        for preset, targets in _CYCLE_TARGETS.items()
+    },
     count_retries=_count_retries,
-    retry_targets={preset: each["sign_resident"] for preset, each in _CYCLE_TARGETS.items()},
+    # The other sets retry once in 3,840 signatures.
+    mean_retries={params: _mean_retries(params) for params in (MAYO_1, MAYO_2)},
     clearing_target=prompt_clearing,
     area_targets={"fast": Area(38_000, 0, 116), "compact": Area(17_000, 0, 45)},
     published_source="HaMAYO, by Sayari et al., for an older and smaller set over GF(31)",
