@@ -41,7 +41,7 @@ class CoreConfig(Generic[Set]):
         self._check_features()
         if self.parallelism not in scheme.parallelisms:
             raise ValueError(
-                f"parallelism must be {' or '.join(map(str, scheme.parallelisms))},"
+                f"parallelism must be {scheme.parallelism_choices},"
                 f" not {self.parallelism}: it counts the {scheme.parallelism_means}"
             )
 

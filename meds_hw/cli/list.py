@@ -67,13 +67,12 @@ def _text(scheme: Scheme) -> str:
     ]
     header = ["set", "level", *sized, "in the presets"]
     default = ", the default" if scheme is default_scheme() else ""
-    parallelisms = " or ".join(map(str, scheme.parallelisms))
     in_presets = ", ".join(f"{name} has {preset.parallelism}" for name, preset in presets)
     return (
         f"{scheme.title}: {scheme.kind.value}, version {scheme.version}"
         f" (--scheme {scheme.name}{default})\n{scheme.standing}\n\n"
         f"{table(header, rows, left=(0, len(header) - 1))}\n\n"
-        f"Parallelism: {parallelisms} {scheme.parallelism_means}; {in_presets}."
+        f"Parallelism: {scheme.parallelism_choices} {scheme.parallelism_means}; {in_presets}."
     )
 
 

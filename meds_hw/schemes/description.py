@@ -193,6 +193,14 @@ class Scheme:
     def known_sets(self) -> tuple[SchemeSet, ...]:
         return self.sets + self.other_sets
 
+    @property
+    def parallelism_choices(self) -> str:
+        """The `parallelisms` in words."""
+        first, *others = self.parallelisms
+        if len(others) > 1 and others == list(range(first + 1, others[-1] + 1)):
+            return f"{first} to {others[-1]}"
+        return " or ".join(map(str, self.parallelisms))
+
     @cached_property
     def commands(self) -> Mapping[Opcode, Command]:
         """Those of its kind that it has, with what depends on the scheme filled in."""
