@@ -2,8 +2,10 @@
 
 A wrong signature is valid with a chance of 16^-m. The shared tests take some twenty to be invalid
 without asking the model, so m is at least 6: one of them is then valid once in a million seeds.
-Each tail makes z's polynomial irreducible, as in the standard sets.
+Each tail but that of `REDUCIBLE` makes z's polynomial irreducible, as in the standard sets.
 """
+
+from dataclasses import replace
 
 from meds_hw.config import CoreConfig
 from meds_hw.protocol import Feature
@@ -59,3 +61,13 @@ TALL = MayoSet("tall", n=22, m=86, o=8, k=11, salt_bytes=32, digest_bytes=48, ta
 """An m-vector is more than one word of a bank."""
 
 SECOND = CoreConfig([OLDER, TALL], parallelism=5)
+
+LEAST = MayoSet("least", n=4, m=4, o=2, k=2, salt_bytes=8, digest_bytes=8, tail=(15, 5, 13, 13))
+LARGEST = MayoSet(
+    "largest", n=176, m=160, o=16, k=12, salt_bytes=40, digest_bytes=64, tail=(15, 13, 3, 6)
+)
+MOST_OIL = replace(LARGEST, name="most-oil", n=34, o=17, salt_bytes=8)
+
+REDUCIBLE = replace(LEAST, name="reducible", tail=(1, 0, 0, 0), linear=False)
+BARREN_KEY = (40_851).to_bytes(8, "little")
+"""A key of `REDUCIBLE` that can never sign: z + 1 divides z's polynomial and every column of A."""
