@@ -18,7 +18,8 @@ MAX_WIDTH = 32
 MAX_TABLE_WIDTH = 10
 """The widest elements that are inverted, which is by a table in LUTs."""
 
-_TERMS_PER_LUT = 3
+TERMS_PER_LUT = 3
+"""A LUT adds up so many products of two bits."""
 
 
 def _remainder(dividend: int, divisor: int) -> int:
@@ -89,10 +90,10 @@ def products(m: Module, name: str, common: Value, values: Sequence[Value]) -> li
     rows = [common.word_select(bit, width) for bit in range(width)]
     terms = [[Mux(value[bit], row, 0) for bit, row in enumerate(rows)] for value in values]
     # What does not fill a LUT of the first level shares the second with that level's results.
-    starts = range(0, width - _TERMS_PER_LUT + 1, _TERMS_PER_LUT)
-    groups = [reduce(xor, each[at : at + _TERMS_PER_LUT]) for each in terms for at in starts]
+    starts = range(0, width - TERMS_PER_LUT + 1, TERMS_PER_LUT)
+    groups = [reduce(xor, each[at : at + TERMS_PER_LUT]) for each in terms for at in starts]
     partial = iter(lut_layer(m, f"{name}_terms", groups))
-    rest = len(starts) * _TERMS_PER_LUT
+    rest = len(starts) * TERMS_PER_LUT
     sums = [reduce(xor, [next(partial) for _ in starts] + each[rest:]) for each in terms]
     return lut_layer(m, name, sums)
 
