@@ -1,0 +1,56 @@
+"""The MAYO core."""
+
+from typing import Any
+
+from amaranth import Cat, Module
+from amaranth.lib import stream
+
+from meds_hw.config import presets
+from meds_hw.gateware.delay import delayed
+from meds_hw.gateware.mayo import needs
+from meds_hw.gateware.mayo.datapath import MayoDatapath
+from meds_hw.gateware.mayo.machine import MayoMachine
+from meds_hw.gateware.mayo.program import MayoSteps
+from meds_hw.gateware.probes import expose
+from meds_hw.gateware.shell.core import Shell
+from meds_hw.gateware.shell.engine import Engine
+from meds_hw.gateware.streams import link
+from meds_hw.schemes.mayo import SCHEME
+from meds_hw.schemes.mayo.sets import MayoConfig
+
+_FAST = presets(SCHEME)["fast"]
+
+
+class MayoCore(Shell):
+    """Generates MAYO keys, signs and verifies."""
+
+    def __init__(self, config: MayoConfig = _FAST) -> None:
+        super().__init__(MayoEngine(config))
+
+
+class MayoEngine(Engine):
+    """The datapath with the program that runs on it."""
+
+    settle_cycles = 2  # The program takes far longer to reach a block that depends on the set.
+    flush_cycles = 96
+
+    def __init__(self, config: MayoConfig) -> None:
+        super().__init__(config)
+        self.words = stream.Signature(64).create(path=("words",))
+        """`fields` without `last`, for the parts whose length is known."""
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        link(m, self.fields, self.words)
+        path = MayoDatapath(m, self, delayed(m, self.control.select))
+        machine = MayoMachine(m, path, self.control)
+        MayoSteps(machine).run()
+        machine.build(m)
+        m.d.comb += self.control.valid.eq(path.horner.is_zero)
+        expose(self, path=path, machine=machine)
+
+        expanding = path.aes.o.valid & path.aes.o.ready
+        solving = ~path.solver.start.ready if path.shape.has(needs.signs) else 0
+        working = path.hasher.busy, expanding, ~path.sweeper.idle, ~path.folder.job.ready, solving
+        m.d.sync += self.activity.eq(Cat(working))
+        return m
