@@ -4,7 +4,7 @@ from functools import reduce
 from operator import or_, xor
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, ResetInserter, Signal
 from amaranth.lib import stream, wiring
 
 from meds_hw.gateware.aes import CounterStream
@@ -13,7 +13,7 @@ from meds_hw.gateware.codec.pump import Pump
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.layers import separate_copies
 from meds_hw.gateware.linalg.banks import BankArray, Solver
-from meds_hw.gateware.linalg.banks.geometry import FEED_LATENCY, WORD_LATENCY
+from meds_hw.gateware.linalg.banks.geometry import WORD_LATENCY
 from meds_hw.gateware.mayo import needs, seed_map
 from meds_hw.gateware.mayo.folder import Folder
 from meds_hw.gateware.mayo.hasher import MessageHasher
@@ -23,12 +23,16 @@ from meds_hw.gateware.mayo.packer import VectorPacker
 from meds_hw.gateware.mayo.shape import MayoShape
 from meds_hw.gateware.mayo.sweeper import Sweeper
 from meds_hw.gateware.program.constants import Constants
+from meds_hw.gateware.storage.fifo import Fifo
 from meds_hw.gateware.storage.scratch import Scratch
 from meds_hw.gateware.storage.scrub import Lifetime, share_scrub, using
 from meds_hw.gateware.storage.store import Store
 from meds_hw.gateware.streams import choose, link, take
 from meds_hw.protocol import Feature, words
 from meds_hw.schemes.mayo.sets import MAX_ATTEMPTS
+
+_ENTRIES_AHEAD = 32
+"""The words of P that can queue, so that AES runs on while a row's sums are spread."""
 
 
 class MayoDatapath:
@@ -73,12 +77,18 @@ class MayoDatapath:
         )
         link(m, self._engine.fields, self.hasher.message)
 
-        aes = self.aes = self._add("aes", CounterStream(shape.aes_blocks))
+        aes = self.aes = self._add("aes", CounterStream(shape.aes_blocks, depth=32))
         sizes = [params.vector_bytes for params in shape.config.sets]
-        cutter = Cutter(len(aes.o.payload) // 8, shape.geometry.word_bits // 8, sizes)
-        self.entries = self._add("entries", cutter)
+        word_bits = shape.geometry.word_bits
+        cutter = self._add(
+            "cutter", Cutter(len(aes.o.payload) // 8, word_bits // 8, sizes, skid=False)
+        )
+        self.entries = Fifo(word_bits, _ENTRIES_AHEAD)
+        m.submodules.entries = ResetInserter(cutter.clear)(self.entries)
+        share_scrub(m, self._engine.scrub, self.entries)
         wiring.connect(m, aes.o, cutter.i)
-        m.d.comb += cutter.clear.eq(delayed(m, aes.start.valid))
+        wiring.connect(m, cutter.o, self.entries.i)
+        m.d.sync += cutter.clear.eq(aes.start.valid)
 
         self._sources |= {"scratch": scratch.o, "hash": self.hasher.o}
         self._sinks |= {"scratch": scratch.i, "hash": self.hasher.i, "aes": aes.start}
@@ -142,15 +152,18 @@ class MayoDatapath:
         """The feed is the sum of the words that its step asks for, each stripe by its own copy."""
         m, g, sweeper = self._m, self.shape.geometry, self.sweeper
         total = self.horner.sum
-        offers: list[tuple[Value, Value]] = [
-            (sweeper.adds_expanded, delayed(m, self.entries.o.payload, 1 + FEED_LATENCY)),
-            (sweeper.adds_stored, delayed(m, self.store.o.payload, 1 + FEED_LATENCY)),
-            *zip(self.folder.feeds, (total[: g.word_bits], total[g.word_bits :]), strict=True),
-        ]
-        copies = separate_copies(m, "feeds", Cat(wanted for wanted, _ in offers), g.stripes)
-        for stripe, chosen in enumerate(copies):
-            parts = [word[64 * stripe :][:64] for _, word in offers]
-            terms = [Mux(bit, part, 0) for bit, part in zip(chosen, parts, strict=True)]
+        expanded, stored = (Signal(g.word_bits, name=name) for name in ("expanded", "stored"))
+        with m.If(sweeper.samples):
+            m.d.sync += [expanded.eq(self.entries.o.payload), stored.eq(self.store.o.payload)]
+        wanted = Cat(sweeper.adds_expanded, sweeper.adds_stored, self.folder.feeds)
+        offers = [delayed(m, expanded), delayed(m, stored), total, total[g.word_bits :]]
+        for stripe, chosen in enumerate(separate_copies(m, "feeds", wanted, g.stripes)):
+            *streams, low, high = (
+                Mux(bit, word[64 * stripe :][:64], 0)
+                for bit, word in zip(chosen, offers, strict=True)
+            )
+            # Each register zeroes itself by its reset input, which takes no LUT.
+            terms = [delayed(m, term) for term in (*streams, low | high)]
             m.d.comb += self.array.feed.word_select(stripe, 64).eq(reduce(xor, terms))
 
     def _add_pump(self) -> None:

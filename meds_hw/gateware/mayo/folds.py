@@ -19,8 +19,8 @@ from meds_hw.schemes.mayo.sets import MayoSet
 JUMPS = (0, 1, 3, 8)
 """The powers of z that take one cycle. Labels lie 5 or 6 apart on average."""
 
-_WRITE_LATENCY = WORD_LATENCY + 1 - FEED_LATENCY
-"""From the slot that completes a sum to the step that takes it as its feed."""
+_WRITE_LATENCY = WORD_LATENCY + 2 - FEED_LATENCY
+"""From the slot that completes a sum to the step that takes it, through a register, as its feed."""
 
 
 class Move(enum.Enum, shape=2):

@@ -56,7 +56,7 @@ def turn_layout(shape: MayoShape) -> data.StructLayout:
 class SweepLoops(wiring.Component):
     """For each `job`, an index into `names`, gives the turns of that sweep, and then an empty one.
 
-    A turn `takes` its word if no later one needs it. Its `place` is in the store if it `saves`, and
+    A turn `takes` a word if it is its first user. Its `place` is in the store if it `saves`, and
     else in the table of scalars. With `IDENTITY` weights only the bank `diagonal` takes part.
     `completes` marks the last word of a vector. All outputs belong to the cycles with `turns` high,
     and the loops stand still unless `goes` is high.
@@ -165,7 +165,7 @@ class SweepLoops(wiring.Component):
             turn.overwrites.eq(plan.fresh & Mux(plan.triangle, vector == row, first_row)),
             turn.latches.eq(plan.tabulates),
             turn.row.eq(row - Mux(self._half, self._shape.geometry.elements, 0)),
-            turn.takes.eq(last_group),
+            turn.takes.eq(self._group == 0),
             turn.place.eq(self.lookup),
             *(turn[flag].eq(plan[flag]) for flag in ("expanded", "stored", "marks", "tabulates")),
         ]

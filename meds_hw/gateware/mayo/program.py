@@ -83,7 +83,7 @@ class MayoSteps:
         p.step(lambda: self.expand_from(PUBLIC_SEED), lambda c: Feature.ENTROPY in c.features)
 
     def prepare_key(self) -> None:
-        """Store the oil vectors as words, and U = P1·O. That goes on behind the steps that follow."""
+        """Store the oil vectors as words, and U = P1·O. The steps that follow do not wait."""
         self.p.sweep("O to words", "oil's ones", "save oil", "save U")
 
     def take_p3(self) -> None:

@@ -1,4 +1,4 @@
-"""Where each short value lies in the engine's scratch memory. Addresses and lengths are in words."""
+"""Where each short value lies in the engine's scratch memory. Places and lengths are in words."""
 
 from meds_hw.protocol import words
 from meds_hw.schemes.mayo.limits import MAX_DIGEST_BYTES, MAX_SALT_BYTES

@@ -29,9 +29,10 @@ def flow() -> wiring.Signature:
 class Sweeper(wiring.Component):
     """For each `job`, an index into `names`, gives the array the steps of that sweep.
 
-    It holds the table of scalars, which `table` can write while no sweep does. A step follows the
-    words that it takes from `expanded` and `stored` by a cycle, and `adds_expanded` and
-    `adds_stored` come with it. `save` says when the array's word is for the store, and where.
+    It holds the table of scalars, which `table` can write while no sweep does. Its owner copies the
+    words of `expanded` and `stored` into registers while it `samples`. `adds_expanded` and
+    `adds_stored` come with a step, and say which of those registers make its feed. `save` says when
+    the array's word is for the store, and where.
 
     `job.ready` returns while steps are still queued. `idle` waits for all their effects.
     """
@@ -42,6 +43,7 @@ class Sweeper(wiring.Component):
     expanded: Any
     stored: Any
     solution: Any
+    samples: Signal
     step: Any
     adds_expanded: Signal
     adds_stored: Signal
@@ -62,6 +64,7 @@ class Sweeper(wiring.Component):
                 "expanded": In(flow()),
                 "stored": In(flow()),
                 "solution": In(stream.Signature(FIELD.width)),
+                "samples": Out(1),
                 "step": Out(g.step),
                 "adds_expanded": Out(1),
                 "adds_stored": Out(1),
@@ -115,11 +118,13 @@ class Sweeper(wiring.Component):
     def _dequeue(self, m: Module, queued: Any) -> Any:
         """Give the turn that goes to the array in this cycle, or an empty one."""
         turn, expanded, stored = queued.payload.turn, self.expanded, self.stored
-        has_expanded, has_stored = expanded.valid | ~turn.expanded, stored.valid | ~turn.stored
+        wants_expanded, wants_stored = turn.takes & turn.expanded, turn.takes & turn.stored
+        has_expanded, has_stored = expanded.valid | ~wants_expanded, stored.valid | ~wants_stored
         m.d.comb += [
             queued.ready.eq(has_expanded & has_stored),
-            expanded.ready.eq(queued.valid & turn.takes & turn.expanded & has_stored),
-            stored.ready.eq(queued.valid & turn.takes & turn.stored & has_expanded),
+            expanded.ready.eq(queued.valid & wants_expanded & has_stored),
+            stored.ready.eq(queued.valid & wants_stored & has_expanded),
+            self.samples.eq(turn.takes),
         ]
         taken = Signal.like(queued.payload, reset_less=True)
         m.d.sync += taken.eq(Mux(queued.valid & queued.ready, queued.payload.as_value(), 0))

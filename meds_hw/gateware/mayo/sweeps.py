@@ -20,6 +20,8 @@ from meds_hw.gateware.mayo.shape import MayoShape, Region
 from meds_hw.gateware.program.commands import CommandTest
 from meds_hw.schemes.mayo.sets import MayoSet
 
+_ONE_WORD = Region(0, 1, 1, 1)
+
 
 class Weights(enum.Enum, shape=2):
     """What stands for X_i[r]."""
@@ -64,7 +66,7 @@ class Sweep:
 
     spreads: int = 0
     """How many sums are spread."""
-    targets: Region = Region(0, 1, 1, 1)
+    targets: Region = _ONE_WORD
     target_weights: Weights = Weights.TABLE
     saves_at: int | None = None
     """The sums also go to the store, row after row from this address."""

@@ -28,9 +28,9 @@ def test_any_steps_give_what_the_contract_says(modulus, seed):
     algebra = BinaryAlgebra(BinaryField(modulus, 2))
     words = np.zeros((g.depth, g.banks, g.elements), np.uint8)
     latches = [words[0].copy()] * 2  # as the next step and the one after it see them
-    steps, feeds, xs, picks = [], [0], [0] * 3, [0] * 4
+    steps, feeds, xs, picks = [], [0] * 2, [0] * 3, [0] * 4
     for _ in range(60):
-        flags = dict(zip(("overwrites", "latches", "reuses", "marks"), rng.integers(2, size=4)))
+        flags = {name: rng.integers(2) for name in ("overwrites", "latches", "reuses", "marks")}
         address, bank, row = rng.integers([g.depth, g.banks, g.no_row + 1])
         scalars, feed = (rng.integers(g.field.size, size=n, dtype=np.uint8) for n in (3, 6))
         marked = np.arange(g.elements) == row
@@ -62,7 +62,8 @@ def solve(geometry, systems, problems, stall=0.0):
     m, g = Module(), geometry
     m.submodules.array = array = BankArray(g)
     m.submodules.solver = solver = Solver(g, systems)
-    loading = Signal(g.step)
+    loading, feed = Signal(g.step), Signal.like(array.feed)
+    m.d.sync += array.feed.eq(feed)
     m.d.comb += array.step.eq(solver.step.as_value() | loading.as_value())
     m.d.comb += [solver.word.eq(array.word), solver.picked.eq(array.picked)]
     solutions, traces = [], []
@@ -76,10 +77,10 @@ def solve(geometry, systems, problems, stall=0.0):
                 step = {"address": system.address(g, index) + half, "overwrites": bank == 0}
                 ctx.set(loading, step | {"scalars": [int(k == bank) for k in range(g.banks)]})
                 await ctx.tick()
-                ctx.set(array.feed, packed(g, padded[half * g.elements :][: g.elements]))
+                ctx.set(feed, packed(g, padded[half * g.elements :][: g.elements]))
         ctx.set(loading.as_value(), 0)
         await ctx.tick()
-        ctx.set(array.feed, 0)
+        ctx.set(feed, 0)
 
     async def owner(ctx):
         for index, a, y, _ in problems:

@@ -61,7 +61,7 @@ class BankArray(wiring.Component):
         for index, (stripe, copy) in enumerate(zip(stripes, copies, strict=True)):
             m.submodules[f"stripe{index}"] = stripe
             feed = self.feed.word_select(index, len(stripe.feed))
-            m.d.comb += [stripe.step.eq(copy), stripe.feed.eq(delayed(m, feed))]
+            m.d.comb += [stripe.step.eq(copy), stripe.feed.eq(feed)]
         m.d.comb += [
             self.word.eq(Cat(stripe.word for stripe in stripes)),
             self.picked.eq(delayed(m, reduce(or_, (stripe.picked for stripe in stripes)))),

@@ -9,8 +9,8 @@ from amaranth.lib import data
 from meds_hw.gateware.field.binary import GaloisField
 from meds_hw.gateware.storage.scrub import SCRUB_DEPTH
 
-FEED_LATENCY = 1
-"""From a step to the cycle in which the array takes its `feed`."""
+FEED_LATENCY = 2
+"""From a step to the cycle in which the array takes its `feed`, which has one LUT to pass."""
 LATCH_LATENCY = 2
 """From a step that latches to the first step that reads the new latches."""
 WORD_LATENCY = 3

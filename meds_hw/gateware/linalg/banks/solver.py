@@ -26,10 +26,10 @@ from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 class Solver(wiring.Component):
     """Solves A·x = y, which lies in a `BankArray` as `systems[select]` says, and destroys it.
 
-    Join `word` and `picked` to the array's, and give it `step` with a `feed` of zeros. `start.ready`
-    returns when it is done. `solved` then says whether the rank of A is its number of rows, and if
-    so `o` gives x. A column that is a combination of those before it is *free*. The solver takes an
-    element from `free` for every column, and x has that element wherever the column is free.
+    Join `word` and `picked` to the array's, and give it `step` with a `feed` of zeros. When it is
+    done, `start.ready` returns. `solved` then says whether the rank of A is its number of rows, and
+    if so `o` gives x. A column that is a combination of those before it is *free*. The solver takes
+    an element from `free` for every column, and x has that element wherever the column is free.
 
     No row ever moves, and values steer only multiplexers: the handshakes and all addresses are the
     same for every system, whatever its rank. A column takes about 16 cycles, and one or two more
@@ -108,7 +108,7 @@ class Solver(wiring.Component):
         return m
 
     def _scalars(self, m: Module, now: SolverSchedule, entries: Any, entry: Value) -> Value:
-        """For each column of the group that is updated: its entry in the pivot's row ÷ the pivot."""
+        """For each column of the group at hand: its entry in the pivot's row ÷ the pivot."""
         g = self._geometry
         m.submodules.rows = rows = Ram(g.scalars, 1 << len(now.group), block=False)
         m.submodules.inverter = inverter = BinaryInverter(g.field)

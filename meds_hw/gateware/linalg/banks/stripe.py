@@ -18,7 +18,7 @@ from meds_hw.gateware.select import select
 
 
 class Stripe(wiring.Component):
-    """Does a `BankArray`'s work on its stripe `index`. `word` and `picked` follow `step` by a cycle.
+    """A `BankArray`'s stripe number `index`. `word` and `picked` follow `step` by a cycle.
 
     Inside, a word is kept in *planes*: bit 0 of every element, then bit 1, and so on.
     """
