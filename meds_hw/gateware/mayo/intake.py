@@ -82,7 +82,7 @@ class Intake(wiring.Component):
         with m.If(free):
             m.d.sync += [has_piece.eq(request.valid & self._served), piece.eq(shifted & kept)]
             m.d.sync += ends_record.eq(request.ends_record)
-        with m.If(self.i.ready):
+        with m.If(self.i.valid & self.i.ready):
             m.d.sync += held.eq(self.i.payload)
 
         busy = Signal()
