@@ -1,6 +1,5 @@
 """A bench for the engine's program and the datapath's wiring, with the large blocks hollow."""
 
-import pytest
 from amaranth import Cat
 
 from formal.bench import Bench
@@ -8,6 +7,7 @@ from formal.programs import Follower
 from formal.runner import bit_induction
 from formal.streams import fires
 from formal.test_pump import pump_contract
+from formal.tiers import quick_only
 from meds_hw.config import CoreConfig
 from meds_hw.gateware.codec.pump import Pump
 from meds_hw.gateware.codes.concatenated import ConcatenatedDecoder, ConcatenatedEncoder
@@ -44,12 +44,6 @@ LARGE_BLOCKS = (
     Tape,
     Scratch,
 )
-
-
-def quick_only(quick, *, among):
-    """Parameters for a test, of which all but one are in the slow tier."""
-    return [pytest.param(each, marks=[pytest.mark.slow] * (each != quick)) for each in among]
-
 
 FORMS = quick_only("two sponges", among=CONFIGS)
 

@@ -17,9 +17,10 @@ from functools import partial
 import pytest
 from amaranth import Cat, Mux
 
-from formal.hqc.program import CYCLES, FORMS, METHOD, Running, quick_only
+from formal.hqc.program import CYCLES, FORMS, METHOD, Running
 from formal.planted import Bug
 from formal.runner import prove, refute
+from formal.tiers import quick_only
 from meds_hw.gateware.hqc import needs
 from meds_hw.gateware.hqc.program import HqcSteps
 from meds_hw.gateware.hqc.seed_map import (

@@ -10,9 +10,10 @@ import pytest
 from amaranth import Cat, Mux
 
 from formal.bench import Bench
-from formal.hqc.program import CYCLES, FORMS, METHOD, Running, quick_only
+from formal.hqc.program import CYCLES, FORMS, METHOD, Running
 from formal.planted import Bug
 from formal.runner import bit_induction, prove, refute
+from formal.tiers import quick_only
 from meds_hw.gateware.hqc.datapath import HqcDatapath
 from meds_hw.gateware.hqc.program import HqcSteps
 from meds_hw.gateware.hqc.seed_map import REJECTION_SECRET, SEED, SHARED_SECRET
