@@ -93,7 +93,7 @@ class Intake(wiring.Component):
         with m.If(~busy):
             m.d.sync += [busy.eq(self.job.valid), self._cutting.eq(self.job.valid)]
             m.d.sync += job.eq(self.job.payload)
-        expose(self, current=job, request=request, busy=busy)
+        expose(self, current=job, request=request, busy=busy, held=held)
         return m
 
     def _request(self, m: Module, job: Any) -> Any:
