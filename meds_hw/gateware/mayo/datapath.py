@@ -29,6 +29,7 @@ from meds_hw.gateware.storage.scrub import Lifetime, share_scrub, using
 from meds_hw.gateware.storage.store import Store
 from meds_hw.gateware.streams import choose, link, take
 from meds_hw.protocol import Feature, words
+from meds_hw.schemes.mayo.limits import aes_blocks
 from meds_hw.schemes.mayo.sets import MAX_ATTEMPTS
 
 _ENTRIES_AHEAD = 32
@@ -77,7 +78,7 @@ class MayoDatapath:
         )
         link(m, self._engine.fields, self.hasher.message)
 
-        aes = self.aes = self._add("aes", CounterStream(shape.aes_blocks, depth=32))
+        aes = self.aes = self._add("aes", CounterStream(aes_blocks(shape.config), depth=32))
         sizes = [params.vector_bytes for params in shape.config.sets]
         word_bits = shape.geometry.word_bits
         cutter = self._add(
@@ -97,7 +98,6 @@ class MayoDatapath:
         m, shape, sets = self._m, self.shape, self.shape.config.sets
         array = self.array = self._add("array", BankArray(shape.geometry))
         sweeper = self.sweeper = self._add("sweeper", Sweeper(shape))
-        using(sweeper.scalars, shape.table_words_used)
         self.folder = self._add("folder", Folder(shape))
         horner = Horner(sets, shape.geometry.word_bits, jumps=shape.has(needs.evaluates))
         self.horner = self._add("horner", horner)

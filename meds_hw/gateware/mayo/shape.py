@@ -12,16 +12,12 @@ from meds_hw.gateware.linalg.banks import BankGeometry, LinearSystem
 from meds_hw.gateware.mayo import needs
 from meds_hw.gateware.program.commands import CommandTest
 from meds_hw.protocol import Command, Key
+from meds_hw.schemes.mayo.limits import WORD_ELEMENTS
 from meds_hw.schemes.mayo.sets import FIELD_MODULUS, MayoConfig, MayoSet
 
 FIELD = GaloisField(FIELD_MODULUS)
 PIECE = 64 // FIELD.width
 """The elements in a word of the port, which is also a stripe of the array."""
-
-LEVEL_1_ELEMENTS = 80
-"""An m-vector up to this length is one word of a bank. A longer one is two."""
-TWO_BLOCKS_FROM_BANKS = 8
-"""With so many banks, the array takes the entries of P faster than one AES pipeline makes them."""
 
 
 @dataclass(frozen=True)
@@ -53,9 +49,8 @@ class MayoShape:
     def __init__(self, config: MayoConfig) -> None:
         self.config, sets = config, config.sets
         longest = max(max(each.m, each.n) for each in sets)
-        whole = [each.m for each in sets if each.m <= LEVEL_1_ELEMENTS]
+        whole = [each.m for each in sets if each.m <= WORD_ELEMENTS]
         elements = PIECE * -(-max([-(-longest // 2), *whole]) // PIECE)
-        self.aes_blocks = 2 if config.parallelism >= TWO_BLOCKS_FROM_BANKS else 1
         self.geometry = BankGeometry(FIELD, config.parallelism, elements, 2, PIECE)
         depth = max(self.places(each).end for each in sets)
         self.geometry = replace(self.geometry, depth=1 << (depth - 1).bit_length())

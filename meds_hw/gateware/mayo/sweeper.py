@@ -11,10 +11,10 @@ from meds_hw.gateware.linalg.banks.geometry import LATCH_LATENCY, PICK_LATENCY, 
 from meds_hw.gateware.mayo.loops import SweepLoops
 from meds_hw.gateware.mayo.shape import FIELD, MayoShape
 from meds_hw.gateware.mayo.sweeps import Weights
+from meds_hw.gateware.mayo.table import ScalarTable
 from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.fifo import Fifo
-from meds_hw.gateware.storage.ram import Ram
-from meds_hw.gateware.storage.scrub import SCRUB, Lifetime, share_scrub, share_sparing_scrub
+from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 _QUEUE = 16
 _SETTLING = 1 + LATCH_LATENCY + PICK_LATENCY
@@ -55,7 +55,7 @@ class Sweeper(wiring.Component):
     def __init__(self, shape: MayoShape) -> None:
         self._shape, g = shape, shape.geometry
         self._loops = SweepLoops(shape)
-        self.scalars = Ram(g.scalars, shape.pages * shape.page, block=True)
+        self._table = ScalarTable(shape)
         self.names = self._loops.names
         super().__init__(
             {
@@ -70,7 +70,7 @@ class Sweeper(wiring.Component):
                 "adds_stored": Out(1),
                 "picked": In(g.scalars),
                 "save": Out(data.StructLayout({"en": 1, "addr": range(shape.store_depth)})),
-                "table": self.scalars.signature.members["write"],
+                "table": self._table.signature.members["write"],
                 "scrub": In(SCRUB),
             }
         )
@@ -78,14 +78,12 @@ class Sweeper(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m, shape = Module(), self._shape
         m.submodules.loops = loops = self._loops
-        m.submodules.scalars = table = self.scalars
+        m.submodules.table = table = self._table
         entry = data.StructLayout({"turn": loops.turn.shape(), "scalars": shape.geometry.scalars})
         m.submodules.queue = queue = Fifo(entry, _QUEUE, lag=table.latency)
         wiring.connect(m, wiring.flipped(self.job), loops.job)
         m.d.comb += loops.select.eq(self.select)
-        share_scrub(m, self.scrub, queue)
-        of_the_key = range(shape.oil_page * shape.page, table.depth)
-        share_sparing_scrub(m, self.scrub, {Lifetime.KEY: of_the_key}, table)
+        share_scrub(m, self.scrub, queue, table)
 
         self._enqueue(m, loops, table, queue)
         taken = self._dequeue(m, queue.o)
@@ -97,7 +95,7 @@ class Sweeper(wiring.Component):
         expose(self, loops=loops, queue=queue)
         return m
 
-    def _enqueue(self, m: Module, loops: SweepLoops, table: Ram, queue: Fifo) -> None:
+    def _enqueue(self, m: Module, loops: SweepLoops, table: ScalarTable, queue: Fifo) -> None:
         def late(value: Any) -> Any:
             return delayed(m, value, table.latency)
 
@@ -140,7 +138,7 @@ class Sweeper(wiring.Component):
         ]
         return turn
 
-    def _keep_results(self, m: Module, turn: Any, table: Ram) -> None:
+    def _keep_results(self, m: Module, turn: Any, table: ScalarTable) -> None:
         to_picked = LATCH_LATENCY + PICK_LATENCY
         place = delayed(m, turn.place, WORD_LATENCY)
         m.d.comb += [

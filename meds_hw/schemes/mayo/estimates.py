@@ -3,12 +3,10 @@
 from math import ceil
 
 from meds_hw.protocol import Feature, words
+from meds_hw.schemes.mayo.limits import WORD_ELEMENTS, aes_blocks
 from meds_hw.schemes.mayo.sets import MayoConfig, MayoSet
 
-_WORD_ELEMENTS = 80
-"""What a bank takes in one step."""
 _AES_BLOCK_BYTES = 16
-_TWO_PIPELINES_FROM_BANKS = 8
 _CYCLES_PER_COLUMN = 16
 """The solver's latency, from one pivot to the next."""
 _HASH_CYCLES_PER_WORD = 1.5
@@ -27,9 +25,8 @@ def expected_cycles(
 ) -> int:
     """Signing is taken to need one attempt."""
     banks, v, o, k = config.parallelism, params.v, params.o, params.k
-    steps = ceil(params.m / _WORD_ELEMENTS)
-    pipelines = 2 if banks >= _TWO_PIPELINES_FROM_BANKS else 1
-    expanding = params.vector_bytes / (pipelines * _AES_BLOCK_BYTES)
+    steps = ceil(params.m / WORD_ELEMENTS)
+    expanding = params.vector_bytes / (aes_blocks(config) * _AES_BLOCK_BYTES)
 
     def over_p1(vectors: int, broadcasts: int) -> float:
         groups = ceil(vectors / banks)

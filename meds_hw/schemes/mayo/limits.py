@@ -10,6 +10,15 @@ MAX_VECTORS = 12
 MAX_SALT_BYTES = 40
 MAX_DIGEST_BYTES = 64
 
+WORD_ELEMENTS = 80
+"""An m-vector up to this length is one word of a bank. A longer one is two."""
+_TWO_BLOCKS_FROM_BANKS = 8
+
+
+def aes_blocks(config: MayoConfig) -> int:
+    """Per clock. With many banks, the array takes the entries of P faster than one could give."""
+    return 2 if config.parallelism >= _TWO_BLOCKS_FROM_BANKS else 1
+
 
 def check_limits(config: MayoConfig) -> None:
     for params in config.sets:

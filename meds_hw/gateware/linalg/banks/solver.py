@@ -124,7 +124,8 @@ class Solver(wiring.Component):
         inverse = Signal(g.field.width**2)
         with m.If(delayed(m, completes & (rows.write.addr == 0), inverter.latency)):
             m.d.sync += inverse.eq(multiples(g.field, inverter.o))
-        return Cat(products(m, "scalars", inverse, list(rows.read.data)))
+        row = [rows.read.data[bank] for bank in range(g.banks)]
+        return Cat(products(m, "scalars", inverse, row))
 
     def _recall(self, m: Module, now: Any, pivot: Any, chosen: Value, entry: Value) -> Any:
         """Note each column's pivot, and at the end read x from y. Gives the pivot to read at."""
