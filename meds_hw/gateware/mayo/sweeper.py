@@ -92,7 +92,7 @@ class Sweeper(wiring.Component):
         recent = Signal(table.latency + _SETTLING)
         m.d.sync += recent.eq(recent << 1 | (~loops.job.ready | ~queue.empty))
         m.d.comb += self.idle.eq(loops.job.ready & (recent == 0))
-        expose(self, loops=loops, queue=queue)
+        expose(self, loops=loops, queue=queue, scalars=table)
         return m
 
     def _enqueue(self, m: Module, loops: SweepLoops, table: ScalarTable, queue: Fifo) -> None:

@@ -6,6 +6,7 @@ from amaranth import Module
 from amaranth.lib import wiring
 
 from meds_hw.gateware.mayo.shape import MayoShape
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.storage.ram import Ram
 from meds_hw.gateware.storage.scrub import Lifetime, share_sparing_scrub, using
 
@@ -32,4 +33,5 @@ class ScalarTable(wiring.Component):
         wiring.connect(m, wiring.flipped(self.write), ram.write)
         wiring.connect(m, wiring.flipped(self.read), ram.read)
         share_sparing_scrub(m, self.scrub, self.lasting, ram)
+        expose(self, ram=ram)
         return m
