@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from meds_hw.config import CoreConfig
 from meds_hw.schemes import SCHEMES_VARIABLE, scheme_named
 from meds_hw.schemes.description import Scheme
 from tests import tiny
@@ -61,8 +62,9 @@ def _chosen_scheme(config):
 
 
 def _is_of(item, scheme):
-    """Whether a test has the scheme as a parameter, or else is in one of its folders."""
+    """Whether a test has the scheme or a core of it as a parameter, or is in one of its folders."""
     parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    parameters = [each.scheme if isinstance(each, CoreConfig) else each for each in parameters]
     if schemes := [value for value in parameters if isinstance(value, Scheme)]:
         return scheme in schemes
     return any(item.path.is_relative_to(ROOT / top / scheme.name) for top in ("tests", "formal"))
