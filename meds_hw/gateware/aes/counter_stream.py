@@ -86,7 +86,8 @@ class CounterStream(wiring.Component):
             self.o.valid.eq(queue.o.valid & running),
             self.o.payload.eq(queue.o.payload),
         ]
-        expose(self, queue=queue, running=running, number=number, under_way=under_way)
+        expose(self, schedule=schedule, opening=opening, queue=queue)
+        expose(self, running=running, number=number, under_way=under_way)
         return m
 
     def _prepare(self, m: Module, schedule: KeySchedule, opening: Opening) -> Signal:
@@ -131,15 +132,17 @@ class CounterStream(wiring.Component):
 
     def _whole_rounds(self, m: Module, schedule: KeySchedule, opening: Opening) -> Value:
         """The finished blocks, before their register. The very first round is lent to `opening`."""
-        blocks = []
+        blocks, rounds = [], [[] for _ in range(self._blocks)]
         for lane in range(self._blocks):
             block = opening.o[lane]
             for index, number in enumerate(_WHOLE_ROUNDS):
                 unit = CipherRound(last=number == LAST_ROUND)
                 m.submodules[f"lane{lane}_round{number}"] = unit
+                rounds[lane].append(unit)
                 m.d.comb += [unit.i.eq(block), unit.key.eq(schedule.keys[index])]
                 block = unit.o if number == LAST_ROUND else delayed(m, unit.o)
                 if lane == index == 0:
                     m.d.comb += opening.result.eq(block)
             blocks.append(block)
+        expose(self, rounds=rounds)
         return Cat(blocks)

@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.aes.steps import BLOCK, BLOCK_BYTES, FIELD, SBOX, bytes_of, mixed, shifted
 from meds_hw.gateware.layers import lut_layer
+from meds_hw.gateware.probes import expose
 
 _TABLE = tuple(byte | FIELD.multiply(byte, 2) << 8 for byte in SBOX)
 """The S-box and its double. With both, a bit of MixColumns and its key is one LUT."""
@@ -50,4 +51,5 @@ class CipherRound(wiring.Component):
         else:
             result = mixed(state, lambda place: entries[place][1]) ^ self.key
             m.d.comb += self.o.eq(*lut_layer(m, "mix", [result]))
+        expose(self, entries=entries)
         return m

@@ -19,7 +19,7 @@ STEPS = ROWS * (LAST_ROUND + 1)
 class KeySchedule(wiring.Component):
     """Expands `key` into the round keys from `first` on, which end up in `keys`.
 
-    `step` rests at 0 for a cycle or more, counts up to `STEPS`, and stays there while the keys
+    `step` rests at 0 for two cycles or more, counts up to `STEPS`, and stays there while the keys
     are in use. Row n of the expansion enters a shift register in step n. A row needs one S-box,
     where a column would need four. The earlier round keys pass through `keys[0]` on their way
     out, each in the step that `passing` gives.

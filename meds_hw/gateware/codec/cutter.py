@@ -79,30 +79,33 @@ class Cutter(wiring.Component):
         with m.If(self.i.valid & self.i.ready):
             m.d.sync += held.eq(Cat(held[len(self.i.payload) :], self.i.payload))
         with m.If(advance):
-            m.d.sync += valid.eq(whole)
-            for place, granule in enumerate(self._shifted(m, held, offset)):
-                padding = last & constants(lambda record, place=place: place >= record[-1])
-                m.d.sync += word.word_select(place, len(granule)).eq(Mux(padding, 0, granule))
+            m.d.sync += [valid.eq(whole), word.eq(self._shifted(m, held, offset))]
+        for place in range(self._shortest, self._longest):
+            padding = constants.lookup(tuple(place >= record[-1] for record in self._records))
+            with m.If(advance & last & padding):  # The flip-flops' reset, which takes no LUT.
+                m.d.sync += word.word_select(place, self._granule_bits).eq(0)
         with m.If(self.clear):
             m.d.sync += valid.eq(0)
-        expose(self, held=held, valid=valid, word=word)
+        expose(self, held=held, valid=valid, word=word, granule_bits=self._granule_bits)
         return m
 
     def _offer(self, m: Module, valid: Signal, word: Signal) -> Value:
         """Put the register `word` on `o`. High when it may be overwritten."""
-        sparse = self._shortest >= 2 * self._in  # Words never come in two cycles running.
-        if sparse or not self._skid:
-            m.d.comb += [self.o.valid.eq(valid), self.o.payload.eq(word)]
-            if sparse:
-                with m.If(valid & self.o.ready):
-                    m.d.sync += valid.eq(0)
-            return ~valid if sparse else ~valid | self.o.ready
-        skid = SkidBuffer(len(word))
-        m.submodules.skid = ResetInserter(self.clear)(skid)
-        m.d.comb += [skid.i.valid.eq(valid), skid.i.payload.eq(word)]
-        link(m, skid.o, self.o)
-        expose(self, skid=skid)
-        return skid.i.ready
+        sparse = self._shortest >= 2 * self._in  # Then words need never come in successive cycles.
+        if self._skid and not sparse:
+            skid = SkidBuffer(len(word))
+            m.submodules.skid = ResetInserter(self.clear)(skid)
+            m.d.comb += [skid.i.valid.eq(valid), skid.i.payload.eq(word)]
+            link(m, skid.o, self.o)
+            expose(self, skid=skid)
+            return skid.i.ready
+        m.d.comb += [self.o.valid.eq(valid), self.o.payload.eq(word)]
+        expose(self, skid=None)
+        if not sparse:
+            return ~valid | self.o.ready
+        with m.If(valid & self.o.ready):
+            m.d.sync += valid.eq(0)
+        return ~valid
 
     def _count(self, m: Module, constants: Constants, advance: Value) -> tuple[Value, Value, Value]:
         """Whether the next word is whole, where it starts, and whether it ends its record.
@@ -122,8 +125,13 @@ class Cutter(wiring.Component):
         takes = self.i.valid & self.i.ready
         cuts = Mux(begun, whole & advance, self.i.valid)
         ends = place == constants(lambda record: len(record) - 1)
-        length = Mux(ends, constants(lambda record: record[-1]), self._longest)
-        change = Mux(cuts, Mux(takes, self._in - length, -length), Mux(takes, self._in, 0))
+
+        def gain(added: int) -> Value:
+            """So many granules less the word after, with no subtractor."""
+            tails = select(self.select, [added - record[-1] for record in self._records])
+            return Mux(ends, tails, added - self._longest)
+
+        change = Mux(cuts, Mux(takes, gain(self._in), gain(0)), Mux(takes, self._in, 0))
         start = Mux(cuts, self._capacity - surplus, offset)
         m.d.sync += [
             surplus.eq(surplus + change),
@@ -138,7 +146,7 @@ class Cutter(wiring.Component):
         expose(self, last=last, place=place)
         return whole, offset, last
 
-    def _shifted(self, m: Module, held: Value, offset: Value) -> list[Value]:
+    def _shifted(self, m: Module, held: Value, offset: Value) -> Value:
         """The longest word's worth of granules from `offset` on. Any beyond the top are garbage."""
         granules = [held.word_select(at, self._granule_bits) for at in range(self._capacity)]
         furthest = self._capacity - self._shortest
@@ -146,9 +154,16 @@ class Cutter(wiring.Component):
             stride, digit = 1 << bit, offset[bit : bit + _BITS_PER_LEVEL]
             choices = min(furthest // stride + 1, 1 << _BITS_PER_LEVEL)
             needed = min(self._longest + stride - 1, len(granules))
-            options = [granules[at::stride][:choices] for at in range(needed)]
-            granules = lut_layer(m, f"by{stride}", [select(digit, each) for each in options])
-        return list(granules[: self._longest])
+            chosen = [select(digit, granules[at::stride][:choices]) for at in range(needed)]
+            # Choices two strides apart have a half in common. In one layer the mapper would
+            # share it, and so add a level.
+            for side in range(2):
+                places = [at for at in range(needed) if at // (2 * stride) % 2 == side]
+                layer = lut_layer(m, f"by{stride}_{side}", [chosen[at] for at in places])
+                for at, granule in zip(places, layer, strict=True):
+                    chosen[at] = granule
+            granules = chosen
+        return Cat(granules)
 
 
 def _word_lengths(size: int, width: int) -> list[int]:

@@ -1,10 +1,10 @@
 # amaranth: UnusedElaboratable=no
 import pytest
-from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from meds_hw.gateware.aes import CounterStream
+from tests.gateware.aes.reference import key_stream
 from tests.gateware.byte_strings import words
 from tests.gateware.clearing import stays_low
 from tests.harness import receive, send, simulate
@@ -13,12 +13,6 @@ START = st.binary(min_size=32, max_size=32)
 STALL = st.sampled_from([0, 0.5, 0.9])
 FIPS_197 = bytes(range(16)) + bytes(range(0, 256, 17))
 """The key and the plaintext of the standard's example."""
-
-
-def key_stream(start, count):
-    key, iv = start[:16], start[16:]
-    blocks = b"".join((int.from_bytes(iv, "big") ^ n).to_bytes(16, "big") for n in range(count))
-    return Cipher(algorithms.AES(key), modes.ECB()).encryptor().update(blocks)
 
 
 async def check_stream(ctx, unit, start, count, stall=0.0):
