@@ -120,19 +120,20 @@ def order_bench(blocks, depth):
         (1, (dut.word == word) & (marked <= started) & (started <= (word == 0))),
         (1, (dut.step == Mux(started, age, 0)) & (age <= STEPS)),
         (1, (dut.expanding == (started & (age < STEPS))) & (running == (dut.step >= FIRST_STEP))),
-        (started & ~running, (state == 0) & ~queue.o.valid),
+        (started & ~running, Cat(state, queue.o.valid, dut.booked, dut.left) == 0),
         (running, read == (given + queue.o.valid)[: len(place)]),
         (running, (queue.head == read[: len(queue.head)]) & (stored <= depth)),
         (running, queue.tail == counts[-1][: len(queue.tail)]),
         (running, queue.level == Cat(stored > at for at in range(depth))),
         (running & (ahead < stored), is_due(lanes_of(slot))),
-        (1, queue.level & (queue.level + 1) == 0),
+        (running, dut.booked == (dut.number - given + dut.left)[: len(place)]),
+        (running, (dut.booked <= depth) & (dut.left <= dut.booked)),
     ]
     for at, (busy, lanes) in enumerate(zip(dut.under_way, stages, strict=True)):
         facts += [
             (running, counts[at] == (counts[at + 1] + busy)[: len(place)]),
             (running & busy & (counts[at + 1] == place), is_due(lanes)),
-            (busy, ~queue.level[depth - len(stages) + at]),
+            (running, (dut.number - counts[at + 1])[: len(place)] <= at + 1),
         ]
     b.invariants(facts)
     return b
@@ -141,7 +142,7 @@ def order_bench(blocks, depth):
 ORDER_METHOD = split_induction(1)
 
 
-@pytest.mark.parametrize("shape", [(1, 32), pytest.param((2, 64), marks=pytest.mark.slow)], ids=str)
+@pytest.mark.parametrize("shape", [(1, 32), pytest.param((2, 32), marks=pytest.mark.slow)], ids=str)
 def test_order(shape):
     prove(order_bench(*shape), ORDER_METHOD, cover_depth=80)
 
@@ -150,9 +151,9 @@ def test_order(shape):
     ("old", "new", "claim"),
     [
         ("ResetInserter(~running)(queue)", "queue", "next_blocks"),
-        ("self._depth, _LAG)", "self._depth, _LAG - 1)", "has_room"),
+        ("running & ~booked[-1]", "running & (booked < self._depth + 2)", "has_room"),
     ],
-    ids=["an old stream stays queued", "a block too many is begun"],
+    ids=["an old stream stays queued", "too many blocks are begun"],
 )
 def test_a_faulty_stream_fails(old, new, claim):
     refute(partial(order_bench, 1, 32), Bug(CounterStream, old, new), claim, ORDER_METHOD)

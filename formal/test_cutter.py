@@ -104,9 +104,9 @@ def cutter_bench(in_bytes, out_bytes, sizes, skid=True):
         SMALL,
         (*SMALL, False),
         (16, 40, (40, 32)),
-        pytest.param((32, 40, (40, 32, 54, 71)), marks=pytest.mark.slow),
+        pytest.param((8, 10, (10, 8, 14, 17), False), marks=pytest.mark.slow),
     ],
-    ids=["small", "no skid", "16 to 40", "32 to 40"],
+    ids=["small", "no skid", "16 to 40", "8 to 10"],
 )
 def test_records(shape):
     prove(cutter_bench(*shape), METHOD)

@@ -32,7 +32,7 @@ class CounterStream(wiring.Component):
     `start` is always ready, and takes four words, with or without pauses: the key and then the
     IV. The first withdraws `o` from the next cycle on, and drops the old stream. The new one is
     on offer `latency` cycles after the fourth. `o` may stall at any time: the cipher runs ahead
-    into a queue of `depth` payloads, 32 or 64, of which 21 are set aside for those under way.
+    into a queue of `depth` payloads, 32 or 64, and a reader who resumes never has to wait.
     `o.payload` is a register, and `o.valid` the AND of two.
 
     It takes 32 BRAM36 for each block per clock. Its registers flush in 64 cycles of reset.
@@ -64,15 +64,22 @@ class CounterStream(wiring.Component):
         m.submodules.opening = opening = Opening(self._blocks)
         running = self._prepare(m, schedule, opening)
 
-        queue = Fifo(BLOCK * self._blocks, self._depth, _LAG)
+        queue = Fifo(BLOCK * self._blocks, self._depth)
         m.submodules.queue = ResetInserter(~running)(queue)
         number, under_way = Signal(range((1 << NUMBER_BITS) // self._blocks)), Signal(_LAG)
-        issue = running & queue.room
-        m.d.sync += under_way.eq(Cat(issue, under_way))
+        # A payload books its slot as it is begun. The queue's own `room` would take all stages to
+        # be in use, and so leave a gap after each stall.
+        booked, left = Signal(range(self._depth + 1)), Signal()
+        issue = running & ~booked[-1]
+        m.d.sync += [
+            under_way.eq(Cat(issue, under_way)),
+            left.eq(self.o.valid & self.o.ready),
+            booked.eq(booked + issue - left),
+        ]
         with m.If(issue):
             m.d.sync += number.eq(number + 1)
         with m.If(~running):
-            m.d.sync += [number.eq(0), under_way.eq(0)]
+            m.d.sync += [number.eq(0), under_way.eq(0), booked.eq(0)]
 
         # Between payloads the queue is given zeros: in a scrub, from its third cycle on.
         blocks = self._whole_rounds(m, schedule, opening)
@@ -87,7 +94,7 @@ class CounterStream(wiring.Component):
             self.o.payload.eq(queue.o.payload),
         ]
         expose(self, schedule=schedule, opening=opening, queue=queue)
-        expose(self, running=running, number=number, under_way=under_way)
+        expose(self, running=running, number=number, under_way=under_way, booked=booked, left=left)
         return m
 
     def _prepare(self, m: Module, schedule: KeySchedule, opening: Opening) -> Signal:

@@ -54,6 +54,21 @@ def test_a_payload_passes_in_every_cycle_and_the_number_carries(shape):
     assert simulate(unit, bench) <= 4 + unit.latency + count
 
 
+def test_no_stall_leaves_a_gap():
+    unit = CounterStream(1, depth=32)
+
+    async def bench(ctx):
+        await send(ctx, unit.start, words(FIPS_197))
+        await ctx.tick().until(unit.o.valid)
+        for stall in (1, 12, 50):
+            await ctx.tick().repeat(stall)
+            ctx.set(unit.o.ready, 1)
+            await stays_low(ctx, ~unit.o.valid, 70)
+            ctx.set(unit.o.ready, 0)
+
+    simulate(unit, bench)
+
+
 def test_a_start_may_cut_the_preparation_of_another_short():
     unit = CounterStream(1)
 
