@@ -64,8 +64,9 @@ SECOND = CoreConfig([OLDER, TALL], parallelism=5)
 
 LEAST = MayoSet("least", n=4, m=4, o=2, k=2, salt_bytes=8, digest_bytes=8, tail=(15, 5, 13, 13))
 LARGEST = MayoSet(
-    "largest", n=176, m=160, o=16, k=12, salt_bytes=40, digest_bytes=64, tail=(15, 13, 3, 6)
+    "largest", n=154, m=160, o=14, k=12, salt_bytes=40, digest_bytes=64, tail=(15, 13, 3, 6)
 )
+LONGEST = replace(LARGEST, name="longest", n=176, m=80, o=16)
 MOST_OIL = replace(LARGEST, name="most-oil", n=34, o=17, salt_bytes=8)
 
 REDUCIBLE = replace(LEAST, name="reducible", tail=(1, 0, 0, 0), linear=False)

@@ -91,6 +91,7 @@ def test_custom_sets_survive_a_core_file(config):
         ({"k": 13}, "k must be from 2 to 12"),
         ({"o": 5}, "n − o must be from o to 160"),
         ({"n": 164}, "n − o must be from o to 160"),
+        ({"n": 138, "m": 82, "o": 17, "k": 5}, "·o must be at most 2000"),
         ({"salt_bytes": 12}, "salt_bytes must be a multiple of 8"),
         ({"salt_bytes": 48}, "at most 40"),
         ({"digest_bytes": 20}, "digest_bytes must be a multiple of 8"),

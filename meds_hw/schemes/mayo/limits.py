@@ -12,6 +12,8 @@ MAX_DIGEST_BYTES = 64
 
 WORD_ELEMENTS = 80
 """An m-vector up to this length is one word of a bank. A longer one is two."""
+_MOST_LONG_ENTRIES = 2000
+"""So many m-vectors of two words fit in the store, which keeps v·o of them for a secret key."""
 _TWO_BLOCKS_FROM_BANKS = 8
 
 
@@ -36,6 +38,10 @@ def _check_set(params: MayoSet) -> None:
         (2 <= params.o <= MAX_O, f"o must be from 2 to {MAX_O}"),
         (2 <= params.k <= MAX_VECTORS, f"k must be from 2 to {MAX_VECTORS}"),
         (params.o <= params.v <= MAX_V, f"n − o must be from o to {MAX_V}"),
+        (
+            params.m <= WORD_ELEMENTS or params.v * params.o <= _MOST_LONG_ENTRIES,
+            f"with m above {WORD_ELEMENTS}, (n − o)·o must be at most {_MOST_LONG_ENTRIES}",
+        ),
         whole_words("salt_bytes", params.salt_bytes, MAX_SALT_BYTES),
         whole_words("digest_bytes", params.digest_bytes, MAX_DIGEST_BYTES),
     ]:

@@ -7,7 +7,7 @@ import pytest
 from meds_hw.config import CoreConfig
 from meds_hw.schemes.mayo import SCHEME
 from meds_hw.sim import Simulator
-from tests.mayo.cores import LARGEST, LEAST, MOST_OIL, SECOND, SMALL
+from tests.mayo.cores import LARGEST, LEAST, LONGEST, MOST_OIL, SECOND, SMALL
 from tests.schemes.runs import open_core
 from tests.schemes.subjects import name_of, tiers
 from tests.schemes.test_operations import stress
@@ -39,7 +39,7 @@ def test_a_core_with_two_of_the_operations(missing):
 @pytest.mark.slow
 @pytest.mark.parametrize("banks", [2, 16])
 @pytest.mark.parametrize(
-    "sets", [[LEAST], [LEAST, MOST_OIL, LARGEST]], ids=lambda sets: sets[-1].name
+    "sets", [[LEAST], [LEAST, MOST_OIL, LONGEST, LARGEST]], ids=lambda sets: sets[-1].name
 )
 def test_sets_at_the_limits_work(sets, banks):
     with Simulator(CoreConfig(sets, parallelism=banks)) as core:
