@@ -7,14 +7,14 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.mayo.shape import MayoShape, Region
-from meds_hw.gateware.mayo.sweeps import Entry, Sweep, Weights, sweeps
+from meds_hw.gateware.mayo.sweeps import ArraySweep, SumColumn, Weights, sweeps
 from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.plans import plan_table
 
 _FLAGS = ("triangle", "fresh", "expanded", "stored", "marks", "tabulates")
 
 
-def _plan(sweep: Sweep) -> dict[str, int]:
+def _plan(sweep: ArraySweep) -> dict[str, int]:
     def region(name: str, at: Region, weights: Weights) -> dict[str, int]:
         numbers = {"base": at.base, "stride": at.stride, "last_group": at.groups - 1}
         numbers |= {"page": at.table_group, "weights": weights.value}
@@ -137,8 +137,8 @@ class SweepLoops(wiring.Component):
 
     def _summed(self) -> Value:
         """The column of the sums that is at hand."""
-        by_row = Mux(self._plan.entry == Entry.BY_ROW.value, self._rows_done, 0)
-        return Mux(self._plan.entry == Entry.BY_WORD.value, self._vector, by_row)
+        by_row = Mux(self._plan.entry == SumColumn.BY_ROW.value, self._rows_done, 0)
+        return Mux(self._plan.entry == SumColumn.BY_WORD.value, self._vector, by_row)
 
     def _visit(self, m: Module, region: str, column: Value, row: Value) -> Value:
         """Step through the groups of a region. Gives whether this is the last."""

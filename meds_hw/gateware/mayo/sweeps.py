@@ -34,7 +34,7 @@ class Weights(enum.Enum, shape=2):
     """As `IDENTITY`, times the solver's next element for each word's vector."""
 
 
-class Entry(enum.Enum, shape=2):
+class SumColumn(enum.Enum, shape=2):
     """Which column of `sums` a step works on."""
 
     FIRST = 0
@@ -43,7 +43,7 @@ class Entry(enum.Enum, shape=2):
 
 
 @dataclass(frozen=True)
-class Sweep:
+class ArraySweep:
     rows: range
     sums: Region
     needed: CommandTest
@@ -52,7 +52,7 @@ class Sweep:
     """How many vectors a row of a rectangle takes. Any number makes a `triangle` gather."""
     triangle: bool = False
     weights: Weights = Weights.TABLE
-    entry: Entry = Entry.FIRST
+    entry: SumColumn = SumColumn.FIRST
     fresh: bool = False
     """The first vector that is gathered into a sum replaces it."""
     expanded: bool = False
@@ -72,7 +72,7 @@ class Sweep:
     """The sums also go to the store, row after row from this address."""
 
 
-def sweeps(shape: MayoShape, params: MayoSet) -> dict[str, Sweep]:
+def sweeps(shape: MayoShape, params: MayoSet) -> dict[str, ArraySweep]:
     return _Sweeps(shape, params).all()
 
 
@@ -81,34 +81,38 @@ class _Sweeps:
         self.shape, self.params, self.at = shape, params, shape.places(params)
         self.vinegar, self.oil = range(params.v), range(params.v, params.n)
 
-    def all(self) -> dict[str, Sweep]:
+    def all(self) -> dict[str, ArraySweep]:
         return self._of_keys() | self._of_evaluation() | self._of_verifying() | self._of_signing()
 
-    def _over_p1(self, sums: Region, vectors: int, needed: CommandTest, **more: Any) -> Sweep:
+    def _over_p1(self, sums: Region, vectors: int, needed: CommandTest, **more: Any) -> ArraySweep:
         flags = {"triangle": True, "fresh": True, "expanded": True}
-        return Sweep(self.vinegar, sums, needed, 1, spreads=vectors, **flags, **more)
+        return ArraySweep(self.vinegar, sums, needed, 1, spreads=vectors, **flags, **more)
 
-    def _over_p2(self, sums: Region, needed: CommandTest, **more: Any) -> Sweep:
+    def _over_p2(self, sums: Region, needed: CommandTest, **more: Any) -> ArraySweep:
         o = self.params.o
-        return Sweep(self.vinegar, sums, needed, o, entry=Entry.BY_WORD, expanded=True, **more)
+        return ArraySweep(
+            self.vinegar, sums, needed, o, entry=SumColumn.BY_WORD, expanded=True, **more
+        )
 
-    def _save(self, vectors: Region, count: int, address: int, needed: CommandTest) -> Sweep:
-        return Sweep(
+    def _save(self, vectors: Region, count: int, address: int, needed: CommandTest) -> ArraySweep:
+        return ArraySweep(
             range(1), vectors, needed, spreads=count, target_weights=Weights.ZERO, saves_at=address
         )
 
-    def _clear(self, start: int, end: int) -> Sweep:
+    def _clear(self, start: int, end: int) -> ArraySweep:
         words = Region(start, 1, end - start, 1)
-        zeros = {"weights": Weights.ZERO, "entry": Entry.BY_WORD, "fresh": True}
-        return Sweep(range(1), words, needs.signs, end - start, **zeros)
+        zeros = {"weights": Weights.ZERO, "entry": SumColumn.BY_WORD, "fresh": True}
+        return ArraySweep(range(1), words, needs.signs, end - start, **zeros)
 
-    def _of_keys(self) -> dict[str, Sweep]:
+    def _of_keys(self) -> dict[str, ArraySweep]:
         at, o, prepares = self.at, self.params.o, needs.prepares_key
         return {
             "P1 with oil": self._over_p1(at.oil_sums, o, needs.makes_key, targets=at.oil_pairs),
             "P2 with oil": self._over_p2(at.oil_pairs, needs.makes_key),
-            "O to words": Sweep(self.vinegar, at.oil_vectors, prepares, 1, fresh=True, marks=True),
-            "oil's ones": Sweep(
+            "O to words": ArraySweep(
+                self.vinegar, at.oil_vectors, prepares, 1, fresh=True, marks=True
+            ),
+            "oil's ones": ArraySweep(
                 self.oil, at.oil_vectors, prepares, 1, weights=Weights.IDENTITY, marks=True
             ),
             "save oil": self._save(at.oil_vectors, o, self.shape.key_at, prepares),
@@ -117,44 +121,48 @@ class _Sweeps:
             ),
         }
 
-    def _of_evaluation(self) -> dict[str, Sweep]:
+    def _of_evaluation(self) -> dict[str, ArraySweep]:
         at, (n, k), evaluates = self.at, (self.params.n, self.params.k), needs.evaluates
         placed = {"gathers": 1, "weights": Weights.IDENTITY, "fresh": True, "stored": True}
         return {
-            "fetch vectors": Sweep(range(k), at.signing_vectors, evaluates, **placed),
-            "fetch t": Sweep(range(1), at.signing_sums, evaluates, **placed),
-            "tabulate": Sweep(
+            "fetch vectors": ArraySweep(range(k), at.signing_vectors, evaluates, **placed),
+            "fetch t": ArraySweep(range(1), at.signing_sums, evaluates, **placed),
+            "tabulate": ArraySweep(
                 range(n), at.signing_vectors, evaluates, 1, weights=Weights.ZERO, tabulates=True
             ),
         }
 
-    def _of_verifying(self) -> dict[str, Sweep]:
+    def _of_verifying(self) -> dict[str, ArraySweep]:
         """P2 is summed by columns, which transposes its share. The labels are symmetric."""
         at, (n, k), verifies = self.at, (self.params.n, self.params.k), needs.verifies
-        of_p3 = {"triangle": True, "entry": Entry.BY_ROW, "stored": True, "targets": at.pairs}
+        of_p3 = {"triangle": True, "entry": SumColumn.BY_ROW, "stored": True, "targets": at.pairs}
         return {
             "P1 with s": self._over_p1(at.signing_sums, k, verifies, targets=at.pairs),
             "P2 with s": self._over_p2(at.column_sums, verifies),
-            "P3 with s": Sweep(self.oil, at.column_sums, verifies, 1, spreads=k, **of_p3),
-            "λ with s": Sweep(range(n), at.pairs, verifies, 1, expanded=True),
+            "P3 with s": ArraySweep(self.oil, at.column_sums, verifies, 1, spreads=k, **of_p3),
+            "λ with s": ArraySweep(range(n), at.pairs, verifies, 1, expanded=True),
         }
 
-    def _of_signing(self) -> dict[str, Sweep]:
+    def _of_signing(self) -> dict[str, ArraySweep]:
         at, (o, k), signs = self.at, (self.params.o, self.params.k), needs.signs
         both = replace(at.pairs, groups=at.pairs.groups + at.crossed.groups)
-        merging = {"entry": Entry.BY_ROW, "targets": at.mixed, "target_weights": Weights.IDENTITY}
+        merging = {
+            "entry": SumColumn.BY_ROW,
+            "targets": at.mixed,
+            "target_weights": Weights.IDENTITY,
+        }
         y = at.system.address(self.shape.geometry, at.system.columns)
         return {
             "clear all": self._clear(at.pairs.base, y + at.words),
-            "λ with both": Sweep(self.vinegar, both, signs, 1, expanded=True),
-            "λ with oil's ones": Sweep(
+            "λ with both": ArraySweep(self.vinegar, both, signs, 1, expanded=True),
+            "λ with oil's ones": ArraySweep(
                 self.oil, at.crossed, signs, 1, weights=Weights.IDENTITY, expanded=True
             ),
             "P1 with both": self._over_p1(at.signing_sums, k, signs, targets=both),
             "P2 + U with u": self._over_p2(at.mixed, signs, stored=True, fresh=True),
-            "merge M": Sweep(range(k), at.crossed, signs, spreads=o, **merging),
+            "merge M": ArraySweep(range(k), at.crossed, signs, spreads=o, **merging),
             "clear A": self._clear(min(at.system.base, y - 1), y),
-            "add oil": Sweep(
+            "add oil": ArraySweep(
                 range(k), at.signing_vectors, signs, o, weights=Weights.SOLUTION, stored=True
             ),
             "save s": self._save(at.signing_vectors, k, self.shape.vectors_at, signs),
