@@ -1,0 +1,1 @@
+"""The proofs about MAYO's own blocks."""

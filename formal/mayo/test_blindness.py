@@ -1,0 +1,67 @@
+"""No word of a command, and no entropy, has a path to a handshake or to a memory's address.
+
+The whole engine is real. Three things may show: whether an attempt has succeeded, the length of
+the message, and AES's key, which picks its S-boxes' entries. `test_program.py` shows that AES is
+given only the public seed and λ's key, and `test_streams.py` that a length is only a message's.
+"""
+
+import pytest
+
+from formal.mayo.flows import Flows, ports_of
+from formal.mayo.instances import CORES, TINY
+from formal.planted import Bug
+from formal.tiers import quick_only
+from meds_hw.gateware.linalg.banks import Solver
+from meds_hw.gateware.mayo.core import MayoEngine
+from meds_hw.gateware.mayo.sweeper import Sweeper
+
+
+def controls(flows, engine):
+    """Each handshake, and each memory's addresses and enables, as (name, nets)."""
+    for block in flows.blocks:
+        for path, port in ports_of(block):
+            is_verdict = port is engine.control.valid
+            if path[-1] in ("valid", "ready", "finished", "activity") and not is_verdict:
+                yield ".".join(map(str, (type(block).__name__, *path))), flows.nets(port)
+    for path, is_rom, nets in flows.addresses():
+        if not (is_rom and path[1:2] == ("aes",)):
+            yield f"an address in {'.'.join(path[1:])}", nets
+
+
+def leaks(config):
+    engine = MayoEngine(config)
+    flows = Flows(engine)
+    path = engine.probes.path
+    secrets = flows.nets(engine.fields.payload, "data") | flows.nets(engine.entropy.payload)
+    length = flows.nets(path.hasher.probes.sponge.i.payload, "size")
+    secret = flows.reached(secrets, except_through=flows.nets(path.solver.solved) | length)
+
+    # In place of covers: the search does follow the secrets, through the hash, AES and the banks.
+    solver = path.solver.probes
+    for signal in (solver.finder.pivot, solver.missing, engine.results.payload, path.array.word):
+        assert flows.nets(signal) & secret
+    return {name for name, nets in controls(flows, engine) if nets & secret}
+
+
+@pytest.mark.parametrize("name", quick_only("tiny", among=CORES))
+def test_no_secret_reaches_a_handshake_or_an_address(name):
+    assert not leaks(CORES[name])
+
+
+FAULTS = {
+    "a pivot's place is an address": (
+        Bug(Solver, "notes.write.addr.eq(now.column)", "notes.write.addr.eq(pivot.place)"),
+        "an address in solver.notes",
+    ),
+    "zero scalars are skipped": (
+        Bug(Sweeper, "late(loops.turns & loops.goes)", "late(loops.turns) & looked_up.any()"),
+        "MayoEngine.control.finished",
+    ),
+}
+
+
+@pytest.mark.parametrize("fault", quick_only("a pivot's place is an address", among=FAULTS))
+def test_an_engine_that_leaks_fails(fault):
+    bug, leak = FAULTS[fault]
+    with bug.planted():
+        assert any(name.startswith(leak) for name in leaks(TINY))
