@@ -1,5 +1,7 @@
 """Numbers as bytes: `bits` bits each, least significant bit first."""
 
+from itertools import accumulate, pairwise
+
 import numpy as np
 
 from meds_hw.model.linalg import Array
@@ -20,3 +22,8 @@ def unpack(data: bytes, bits: int, count: int) -> Array:
 def pieces(data: bytes, size: int) -> list[bytes]:
     """Cut `data` into pieces of one size."""
     return [data[start : start + size] for start in range(0, len(data), size)]
+
+
+def cut(data: bytes, *sizes: int) -> list[bytes]:
+    """Cut the start of `data` into consecutive pieces of these sizes."""
+    return [data[start:end] for start, end in pairwise(accumulate(sizes, initial=0))]

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from hashlib import shake_256
-from itertools import islice
 
 import numpy as np
 
+from meds_hw.model.codec import cut, unpack
 from meds_hw.model.linalg import Array
 
 
@@ -15,8 +15,7 @@ def u32(value: int) -> bytes:
 
 def xof(data: bytes, *lengths: int) -> list[bytes]:
     """SHAKE256(data), cut into consecutive pieces of these lengths."""
-    output = iter(shake_256(data).digest(sum(lengths)))
-    return [bytes(islice(output, length)) for length in lengths]
+    return cut(shake_256(data).digest(sum(lengths)), *lengths)
 
 
 def squeeze(seed: bytes) -> Iterator[bytes]:
@@ -32,6 +31,13 @@ def elements(q: int, seed: bytes) -> Iterator[int]:
     for chunk in squeeze(seed):
         words = np.frombuffer(chunk, "<u2") & (1 << q.bit_length()) - 1
         yield from words[words < q].tolist()
+
+
+def values_below(data: bytes, modulus: int) -> Array:
+    """Cut any bytes into candidates of ⌈log2 modulus⌉ bits, and drop those that are too large."""
+    bits = (modulus - 1).bit_length()
+    candidates = unpack(data, bits, 8 * len(data) // bits)
+    return candidates[candidates < modulus]
 
 
 def fill(stream: Iterator[int], *shape: int) -> Array:
