@@ -89,14 +89,17 @@ def answer_all(
 
 
 def publish(
-    params: CrossSet, prepared: Prepared, committed: Committed, answered: Answered
+    params: CrossSet,
+    prepared: Prepared,
+    committed: Committed,
+    packed_y: Sequence[bytes],
+    second: bytes,
 ) -> bytes:
-    """The signature."""
+    """The signature with this d_2."""
 
     def in_slots(values: Sequence[bytes]) -> bytes:
         return b"".join(values).ljust(params.slots * len(values[0]), b"\0")
 
-    second = response_digest(params, answered.packed_y, answered.digest)
     hidden = second_challenge(params, second)
     path, proof = published_nodes(params, hidden)
     opened = [i for i in range(params.t) if not hidden[i]]
@@ -108,7 +111,7 @@ def publish(
             in_slots([prepared.seeds[node] for node in path]),
             in_slots([committed.digests[node] for node in proof]),
             *(committed.seed_commitments[i] for i in opened),
-            *(answered.packed_y[i] + prepared.packed_v[i] for i in opened),
+            *(packed_y[i] + prepared.packed_v[i] for i in opened),
         ]
     )
 
@@ -117,7 +120,8 @@ def sign(params: CrossSet, secret_key: bytes, message: bytes, seed: bytes) -> by
     """`seed` is the root seed and the salt. It must stay secret, and answer one message only."""
     prepared = prepare(params, secret_key, seed)
     committed = commit(params, prepared)
-    return publish(params, prepared, committed, answer_all(params, prepared, committed, message))
+    first, packed_y = answer_all(params, prepared, committed, message)
+    return publish(params, prepared, committed, packed_y, response_digest(params, packed_y, first))
 
 
 def expand_seed(

@@ -3,10 +3,18 @@
 The model and the gateware both take these choices from here.
 """
 
+from enum import StrEnum
 from typing import NamedTuple
 
 
-class Problem(NamedTuple):
+class Problem(StrEnum):
+    RSDP = "RSDP"
+    """Restricted syndrome decoding: each entry of the secret is a power of g."""
+    RSDPG = "RSDPG"
+    """The same, with the secret in a subgroup that m exponents span."""
+
+
+class ProblemRules(NamedTuple):
     p: int
     """The field's prime."""
     z: int
@@ -21,8 +29,8 @@ class Problem(NamedTuple):
 
 
 PROBLEMS = {
-    "RSDP": Problem(p=127, z=7, g=2, checks_v_padding=False),
-    "RSDPG": Problem(p=509, z=127, g=16, checks_v_padding=True),
+    Problem.RSDP: ProblemRules(p=127, z=7, g=2, checks_v_padding=False),
+    Problem.RSDPG: ProblemRules(p=509, z=127, g=16, checks_v_padding=True),
 }
 
 SHAKES = {128: 128, 192: 256, 256: 256}

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from meds_hw.protocol import Feature, PacketField
 from meds_hw.schemes.cross.bounds import ceil_log2, least_window, longest_cover, window_is_safe
-from meds_hw.schemes.cross.conventions import HASH_TAG, PROBLEMS, QUARTERS, RATE_BYTES, SHAKES
+from meds_hw.schemes.cross.conventions import (
+    HASH_TAG,
+    PROBLEMS,
+    QUARTERS,
+    RATE_BYTES,
+    SHAKES,
+    Problem,
+)
 from meds_hw.schemes.description import SchemeSet
 
 if TYPE_CHECKING:
@@ -23,8 +30,8 @@ MAX_WINDOW = 1 << 20
 class CrossSet(SchemeSet):
     package = "meds_hw.schemes.cross"
 
-    problem: str
-    """RSDP or RSDPG."""
+    problem: Problem
+    """The text "RSDP" or "RSDPG" will do."""
     security: int
     """λ: 128, 192 or 256."""
     n: int
@@ -212,7 +219,7 @@ def _corners(
     return [
         CrossSet(
             f"CROSS-{problem}-{security}-{corner}",
-            *(problem, security, *code, *each, corner != "fast", *windows),
+            *(Problem(problem), security, *code, *each, corner != "fast", *windows),
             level=level,
         )
         for corner, each in zip(("fast", "balanced", "small"), rounds, strict=True)
