@@ -10,7 +10,7 @@ from meds_hw.model.linalg import Array
 from meds_hw.schemes.cross.sets import CrossSet
 
 
-class Code(NamedTuple):
+class PublicCode(NamedTuple):
     params: CrossSet
     w: Array
     """W, m × (n − m) exponents. In RSDP it has no columns."""
@@ -31,14 +31,14 @@ class Code(NamedTuple):
         return (x[:k] @ self.v + x[k:]) % self.params.p
 
 
-def expand_code(params: CrossSet, public_seed: bytes) -> Code:
+def expand_code(params: CrossSet, public_seed: bytes) -> PublicCode:
     def matrix(modulus: int, rows: int, start: int) -> Array:
         columns = params.n - rows
         entries = sample(params, public_seed, params.code_tag, modulus, rows * columns, start)
         return entries.reshape(rows, columns)
 
     w, v = matrix(params.z, params.m, 0), matrix(params.p, params.k, params.matrix_window)
-    return Code(params, w, v)
+    return PublicCode(params, w, v)
 
 
 @cache

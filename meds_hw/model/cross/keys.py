@@ -3,15 +3,15 @@
 from typing import NamedTuple
 
 from meds_hw.model.codec import pack, pieces
-from meds_hw.model.cross.code import Code, expand_code
+from meds_hw.model.cross.code import PublicCode, expand_code
 from meds_hw.model.cross.hashes import sample, xof
 from meds_hw.model.linalg import Array
 from meds_hw.schemes.cross.sets import CrossSet
 
 
-class ExpandedKey(NamedTuple):
+class Witness(NamedTuple):
     public_seed: bytes
-    code: Code
+    code: PublicCode
     e: Array
     """The secret exponents."""
 
@@ -22,10 +22,10 @@ def key_seeds(params: CrossSet, secret_key: bytes) -> list[bytes]:
     return pieces(xof(params, secret_key, params.key_tag, 2 * size), size)
 
 
-def expand_key(params: CrossSet, secret_key: bytes) -> ExpandedKey:
+def expand_key(params: CrossSet, secret_key: bytes) -> Witness:
     secret_seed, public_seed = key_seeds(params, secret_key)
     e = sample(params, secret_seed, params.secret_tag, params.z, params.m)
-    return ExpandedKey(public_seed, expand_code(params, public_seed), e)
+    return Witness(public_seed, expand_code(params, public_seed), e)
 
 
 def keygen(params: CrossSet, seed: bytes) -> tuple[bytes, bytes]:

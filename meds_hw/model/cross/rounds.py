@@ -3,22 +3,22 @@
 from typing import NamedTuple
 
 from meds_hw.model.codec import pack
-from meds_hw.model.cross.code import Code
+from meds_hw.model.cross.code import PublicCode
 from meds_hw.model.cross.hashes import digest, sample
 from meds_hw.model.linalg import Array
 from meds_hw.schemes.cross.sets import CrossSet
 
 
-class Round(NamedTuple):
+class Masks(NamedTuple):
     e: Array
     """e′, the m exponents that mask the secret."""
     u: Array
     """u′, the n entries that mask y."""
 
 
-def expand_round(params: CrossSet, salt: bytes, index: int, seed: bytes) -> Round:
+def expand_round(params: CrossSet, salt: bytes, index: int, seed: bytes) -> Masks:
     data, tag = seed + salt, params.round_tag + index
-    return Round(
+    return Masks(
         sample(params, data, tag, params.z, params.m),
         sample(params, data, tag, params.p, params.n, start=params.window),
     )
@@ -36,7 +36,7 @@ def seed_commitment(params: CrossSet, salt: bytes, index: int, seed: bytes) -> b
     return digest(params, seed + salt, params.round_tag + index)
 
 
-def answer(code: Code, masks: Round, challenge: int) -> bytes:
+def answer(code: PublicCode, masks: Masks, challenge: int) -> bytes:
     """y = u′ + c·Lift(e′), packed."""
     params = code.params
     return pack((masks.u + challenge * code.lift(masks.e)) % params.p, params.p_bits)

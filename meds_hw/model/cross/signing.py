@@ -11,11 +11,11 @@ from meds_hw.model.cross.challenges import (
     response_digest,
     second_challenge,
 )
-from meds_hw.model.cross.code import Code
+from meds_hw.model.cross.code import PublicCode
 from meds_hw.model.cross.hashes import shake
 from meds_hw.model.cross.keys import expand_key
 from meds_hw.model.cross.rounds import (
-    Round,
+    Masks,
     answer,
     expand_round,
     seed_commitment,
@@ -30,11 +30,11 @@ from meds_hw.schemes.cross.sets import CrossSet
 class Prepared(NamedTuple):
     """What the key and the raw seed give. Lists are by round."""
 
-    code: Code
+    code: PublicCode
     salt: bytes
     seeds: dict[int, bytes]
     """By node."""
-    masks: list[Round]
+    masks: list[Masks]
     syndromes: list[Array]
     """s′."""
     packed_v: list[bytes]

@@ -19,7 +19,7 @@ def longest_cover(t: int, w: int) -> int:
 
 
 def window_is_safe(size: int, modulus: int, count: int, security: int) -> bool:
-    """Whether `size` random bytes lack `count` values with a chance below 2^−`security`."""
+    """Whether `size` random bytes lack `count` values with a chance of at most 2^−`security`."""
     bits = ceil_log2(modulus)
     candidates, odds = 8 * size // bits, ((1 << bits) - modulus) / modulus
     kept, dropped = count - 1, candidates - count + 1
