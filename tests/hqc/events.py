@@ -1,7 +1,5 @@
 """What happens inside the model on an `Example`, so that tests can pick the rare ones."""
 
-from itertools import islice
-
 from meds_hw.model.codec import pieces
 from meds_hw.model.hqc import codes
 from meds_hw.model.hqc.hashes import hash_g, hash_h
@@ -9,17 +7,6 @@ from meds_hw.model.hqc.kem import noisy_code_word
 from meds_hw.model.hqc.keys import expand, key_seeds
 from meds_hw.model.hqc.vectors import from_bytes, key_vector, noise_vector, xof_stream
 from meds_hw.schemes.hqc.sets import KEY_CANDIDATE_BYTES
-from tests.schemes.examples import Example
-
-MOST_TRIES = 5000
-
-
-def first_examples(params, wanted, how_many=1):
-    """The first examples of a set that are `wanted`. There must be enough."""
-    examples = (Example(params, number) for number in range(MOST_TRIES))
-    found = list(islice(filter(wanted, examples), how_many))
-    assert len(found) == how_many
-    return found
 
 
 def wrong_symbols(example):

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from meds_hw.config import CoreConfig
+from meds_hw.host.keys import set_of_key
 from meds_hw.layout import response_parts
 from meds_hw.params import HQC_1, HQC_3, HQC_5, set_named
 from meds_hw.protocol import Opcode, PacketField
@@ -23,6 +24,11 @@ def test_sizes_are_the_specifications():
 
 def test_set_names_as_people_write_them():
     assert {set_named(name) for name in ("HQC-3", "hqc3", "hqc_3")} == {HQC_3}
+
+
+def test_no_other_scheme_makes_a_public_key_ambiguous():
+    for params in SCHEME.sets:
+        assert set_of_key(bytes(params.public_key_bytes), PacketField.PUBLIC_KEY) == params
 
 
 def test_a_number_depends_on_every_parameter_and_on_nothing_else():

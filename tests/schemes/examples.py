@@ -2,9 +2,11 @@
 
 import random
 from functools import cached_property
+from itertools import islice
 
 from meds_hw import model
 from meds_hw.host.packets import decode_response, encode_command
+from meds_hw.layout import command_parts
 from meds_hw.protocol import (
     FRESH_BYTES,
     WORD_BYTES,
@@ -17,6 +19,8 @@ from meds_hw.protocol import (
     Status,
     words,
 )
+
+MOST_TRIES = 5000
 
 
 def signs(scheme):
@@ -140,6 +144,17 @@ class Example:
         expected = self.expected(opcode, raw_seed=raw_seed, counter=counter)
         return (response.status, response.fields) == expected
 
+    def ignores_padding(self, core, opcode):
+        """Whether the core `agrees` when the bytes that fill up each part's last word are set."""
+        command, start = bytearray(self.command(opcode)), WORD_BYTES
+        for part in command_parts(opcode, self.params):
+            end = start + WORD_BYTES * words(part.size)
+            command[start + part.size : end] = b"\xff" * (end - start - part.size)
+            start = end
+        assert command != self.command(opcode)
+        response = decode_response(opcode, self.params, core.exchange([bytes(command)]))
+        return (response.status, response.fields) == self.expected(opcode)
+
     def prepare(self, core, opcode):
         """Give a core that holds nothing what this command needs."""
         command = self.scheme.commands[opcode]
@@ -155,3 +170,11 @@ class Example:
         """Whether the core signs or decapsulates correctly, with the key in the command."""
         opcode = opcode_for(self.scheme, Key.DISPLACES, Resident.SECRET)
         return self.agrees(core, opcode, raw_seed=signs(self.scheme))
+
+
+def first_examples(params, wanted, how_many=1):
+    """The first examples of a set that are `wanted`. There must be enough."""
+    examples = (Example(params, number) for number in range(MOST_TRIES))
+    found = list(islice(filter(wanted, examples), how_many))
+    assert len(found) == how_many
+    return found

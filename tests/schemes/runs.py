@@ -83,6 +83,17 @@ def trace(core, command):
     return bytes(cycles)
 
 
+def trace_after_a_wipe(core, example, opcode):
+    """What ran before can shift a command by a cycle, and moves the seed counter."""
+    core.pulse("wipe")
+    example.prepare(core, opcode)
+    return trace(core, example.command(opcode))
+
+
+def count_traces(core, examples, opcode):
+    return len({trace_after_a_wipe(core, example, opcode) for example in examples})
+
+
 def settled_state(core):
     assert core.wait_idle() <= LONGEST_CLEARING
     core.run(16)

@@ -52,11 +52,15 @@ def is_tiny(scheme):
     return scheme.set_class.package in tiny.PACKAGES
 
 
+def name_of(value):
+    """What stands for a parameter in a test's name."""
+    return str(getattr(value, "name", getattr(value, "__name__", value)))
+
+
 def case(scheme, *values, quick):
     """The parameters of one test. It is in the slow tier unless it is `quick`."""
-    names = [str(getattr(value, "name", getattr(value, "__name__", value))) for value in values]
     marks = [] if quick else [pytest.mark.slow]
-    return pytest.param(scheme, *values, id="-".join([scheme.name, *names]), marks=marks)
+    return pytest.param(scheme, *values, id="-".join(map(name_of, [scheme, *values])), marks=marks)
 
 
 def every_scheme(wanted=lambda scheme: True, *, sample=False):

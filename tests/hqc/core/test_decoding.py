@@ -7,9 +7,10 @@ import pytest
 
 from meds_hw import model
 from meds_hw.protocol import Opcode, PacketField
-from tests.hqc.core.traces import count_traces
 from tests.hqc.cores import NOISY_SETS
-from tests.hqc.events import first_examples, wrong_symbols
+from tests.hqc.events import wrong_symbols
+from tests.schemes.examples import first_examples
+from tests.schemes.runs import count_traces
 from tests.schemes.subjects import tiers
 
 noisy_sets = pytest.mark.parametrize("params", NOISY_SETS, ids=lambda params: params.name)

@@ -5,9 +5,9 @@ import pytest
 from meds_hw.protocol import Opcode
 from meds_hw.schemes.hqc.conventions import SPARE_CANDIDATES
 from tests.hqc import events
-from tests.hqc.core.traces import count_traces
 from tests.hqc.cores import CROWDED, HEAVY_KEY, HEAVY_NOISE
-from tests.schemes.examples import Example
+from tests.schemes.examples import Example, first_examples
+from tests.schemes.runs import count_traces
 
 OPERATIONS = Opcode.KEYGEN, Opcode.ENCAPSULATE, Opcode.DECAPSULATE
 
@@ -21,12 +21,12 @@ def test_most_examples_of_a_heavy_set_take_the_rare_branch(params, event):
 
 
 def test_a_candidate_that_is_too_large_is_dropped(small):
-    for example in events.first_examples(HEAVY_KEY, events.has_a_candidate_too_large, 3):
+    for example in first_examples(HEAVY_KEY, events.has_a_candidate_too_large, 3):
         assert all(example.agrees(small, opcode) for opcode in OPERATIONS)
 
 
 def dropping(count):
-    return events.first_examples(CROWDED, lambda each: events.dropped_candidates(each) == count)[0]
+    return first_examples(CROWDED, lambda each: events.dropped_candidates(each) == count)[0]
 
 
 @pytest.mark.parametrize("beyond", [-1, 0, 1, 2, 3, 15])

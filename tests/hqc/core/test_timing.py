@@ -8,16 +8,12 @@ import pytest
 from meds_hw.protocol import Opcode
 from meds_hw.schemes.hqc import SCHEME
 from tests.hqc import vectors
-from tests.hqc.core.traces import count_traces
 from tests.hqc.cores import SMALL
 from tests.schemes.examples import Example
-from tests.schemes.runs import preset_device
+from tests.schemes.runs import count_traces, preset_device
+from tests.schemes.subjects import name_of
 
 OPERATIONS = [opcode for opcode, command in SCHEME.commands.items() if command.features]
-
-
-def name_of(value):
-    return getattr(value, "name", value)
 
 
 def example_of(case):

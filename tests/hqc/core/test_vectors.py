@@ -1,42 +1,12 @@
 """The reference implementation's cases on both presets. The shared tests run NIST's records."""
 
-from dataclasses import dataclass
-
 import pytest
 
-from meds_hw.host import Device, kat
+from meds_hw.host import kat
 from meds_hw.schemes.hqc import SCHEME
 from tests.hqc import vectors
+from tests.schemes.cases import KeyInCommand, ResidentKey
 from tests.schemes.runs import preset_device
-
-
-@dataclass
-class KeyInCommand:
-    """A core behind the model's three functions."""
-
-    device: Device
-
-    def keygen(self, params, seed):
-        keys = self.device.keygen(params, insecure_seed=seed)
-        return keys.public_key, keys.secret_key
-
-    def encapsulate(self, params, public_key, seed):
-        sent = self.device.encapsulate(public_key, params=params, insecure_seed=seed)
-        return sent.ciphertext, sent.shared_secret
-
-    def decapsulate(self, params, secret_key, ciphertext):
-        return self.device.decapsulate(secret_key, ciphertext, params=params).shared_secret
-
-
-class ResidentKey(KeyInCommand):
-    def encapsulate(self, params, public_key, seed):
-        self.device.load_public_key(public_key, params=params)
-        sent = self.device.encapsulate_resident(params, insecure_seed=seed)
-        return sent.ciphertext, sent.shared_secret
-
-    def decapsulate(self, params, secret_key, ciphertext):
-        self.device.load_secret_key(secret_key, params=params)
-        return self.device.decapsulate_resident(params, ciphertext).shared_secret
 
 
 @pytest.mark.parametrize("way", [KeyInCommand, ResidentKey])

@@ -2,9 +2,7 @@
 
 import pytest
 
-from meds_hw.host.packets import decode_response
-from meds_hw.layout import command_parts
-from meds_hw.protocol import WORD_BYTES, Opcode, words
+from meds_hw.protocol import Opcode
 from tests.hqc.cores import QUIET
 from tests.schemes.examples import Example, flipped
 from tests.schemes.subjects import tiers
@@ -26,12 +24,4 @@ def test_one_changed_bit_anywhere_is_rejected(small, step):
 @pytest.mark.parametrize("opcode", [Opcode.ENCAPSULATE, Opcode.DECAPSULATE], ids=lambda x: x.name)
 def test_the_bytes_that_fill_up_a_word_count_for_nothing(small, opcode):
     for params in small.sets:
-        example = Example(params, 0)
-        command, start = bytearray(example.command(opcode)), WORD_BYTES
-        for part in command_parts(opcode, params):
-            end = start + WORD_BYTES * words(part.size)
-            command[start + part.size : end] = b"\xff" * (end - start - part.size)
-            start = end
-        assert command != example.command(opcode)
-        response = decode_response(opcode, params, small.exchange([bytes(command)]))
-        assert (response.status, response.fields) == example.expected(opcode)
+        assert Example(params, 0).ignores_padding(small, opcode)
