@@ -51,7 +51,8 @@ def test_a_whole_file_is_the_references_byte_for_byte():
 
 @pytest.mark.parametrize("params", known_sets(), ids=lambda params: params.name)
 def test_the_model_gives_the_known_answer(params):
-    record = answered(kat.nist_records(params)[-1])
+    *_, last_pinned = filter(kat.pinned_digests, kat.nist_records(params))
+    record = answered(last_pinned)
     pinned = kat.pinned_digests(record)
     assert {names: kat.digest_of(record.answer, names) for names in pinned} == pinned != {}
 

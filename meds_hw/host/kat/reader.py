@@ -58,8 +58,10 @@ class _Finder:
             titled = [params for params in self._titled if params.scheme.kind is kind]
             found = [wanted] if wanted else self._best(titled)
             if len(found) != 1:
+                choices = ", ".join(params.name for params in found)
                 raise group["pk"].error(
                     "is empty, so this is a request; name its parameter set (--set)"
+                    + (f": its header fits {choices}" if found else "")
                 )
             return found[0]
 
@@ -101,8 +103,23 @@ class _Finder:
         else:
             sizes[PacketField.CIPHERTEXT] = len(group["ct"].data())
         exact = [each for each in sets if all(each.size(name) == sizes[name] for name in sizes)]
-        meant = [each for each in (self._wanted, *self._titled) if each and each in sets]
-        return exact or (meant or sets)[:1]
+        if exact:
+            return exact
+        if self._wanted and self._wanted in sets:
+            return [self._wanted]
+        meant = [each for each in sets if each in self._titled] or sets
+        if signs:
+            meant = _with_signature(group, meant, sizes[PacketField.SIGNATURE])
+        return meant[:1]
+
+
+def _with_signature(group: Group, sets: list[SchemeSet], size: int) -> list[SchemeSet]:
+    """Those whose signatures have this size. If none does and they differ, none can be blamed."""
+    fitting = [params for params in sets if params.signature_bytes == size]
+    if not fitting and len({params.signature_bytes for params in sets}) > 1:
+        sizes = ", ".join(f"{params.signature_bytes} in {params.name}" for params in sets)
+        raise group["smlen"].error(f"leaves {size} bytes for the signature, which takes {sizes}")
+    return fitting or sets
 
 
 def _message(group: Group) -> bytes:
