@@ -1,0 +1,161 @@
+"""From batches of candidates to runs of those that are kept."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from meds_hw.gateware.codec.dense.layouts import FAULTS, LANES, Layouts
+from meds_hw.gateware.codec.dense.planner import TALLY
+from meds_hw.gateware.codec.ping_pong import PingPong
+from meds_hw.gateware.layers import lut_layer
+from meds_hw.gateware.probes import expose
+from meds_hw.gateware.select import select
+
+_HALF = LANES // 2
+
+_MAX_PADDING = 7
+"""The bits that can follow a packed vector in its last byte."""
+
+
+class Sieve(wiring.Component):
+    """Drops the candidates that a batch's label rejects, and closes the gaps: a batch per clock.
+
+    A job's `end` pushes out what is left of it. For a job that keeps everything, each batch is
+    one run, which carries its faults. `i.ready` is a register, and moves the whole pipeline.
+    """
+
+    i: Any
+    tally: Any
+    o: Any
+
+    def __init__(self, layouts: Layouts) -> None:
+        self._layouts = layouts
+        super().__init__(
+            {
+                "i": In(stream.Signature(layouts.batch)),
+                "tally": Out(TALLY),
+                "o": Out(stream.Signature(layouts.run)),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.runs = runs = PingPong(self._layouts.run)
+        wiring.connect(m, runs.o, wiring.flipped(self.o))
+        m.d.comb += self.i.ready.eq(runs.i.ready)
+        expose(self, runs=runs)
+
+        valid, label, candidates, below, keep = self._judge(m)
+        faults = Signal(FAULTS)
+        surplus = [lane + label.surplus >= LANES for lane in range(LANES)]
+        padding = [surplus[lane] & candidates[lane][:_MAX_PADDING].any() for lane in range(LANES)]
+        with m.If(self.i.ready):
+            m.d.sync += [
+                faults.too_large.eq(~label.rejects & (~below & ~Cat(surplus)).any()),
+                faults.padded.eq(~label.rejects & Cat(padding).any()),
+            ]
+        m.d.comb += runs.i.payload.faults.eq(faults)
+        expose(self, faults=faults)
+        self._gather(m, valid, label.end, candidates, keep, runs.i)
+        return m
+
+    def _judge(self, m: Module) -> tuple[Signal, Any, Any, Signal, Signal]:
+        """A stage that unpacks the candidates, and finds which are below the modulus and kept."""
+        layouts, batch = self._layouts, self.i.payload
+        valid, label, candidates = Signal(), Signal(layouts.label), Signal(layouts.entries)
+        below, keep = Signal(LANES), Signal(LANES)
+        options = [[batch.data.word_select(at, bits) for bits in layouts.widths] for at in range(8)]
+        unpacked = lut_layer(m, "unpacked", [select(batch.label.modulus, each) for each in options])
+        with m.If(self.i.ready):
+            m.d.sync += [valid.eq(self.i.valid), label.eq(batch.label)]
+            for lane, candidate in enumerate(unpacked):
+                tests = [_below(candidate, modulus) for modulus in layouts.moduli]
+                fits = select(batch.label.modulus, tests)
+                m.d.sync += [
+                    candidates[lane].eq(candidate),
+                    below[lane].eq(fits),
+                    keep[lane].eq(fits | ~batch.label.rejects),
+                ]
+        expose(self, valid=valid, label=label, candidates=candidates, below=below, keep=keep)
+        return valid, label, candidates, below, keep
+
+    def _gather(
+        self, m: Module, valid: Value, end: Value, candidates: Any, keep: Value, runs: Any
+    ) -> None:
+        """Two stages that move each kept candidate to the next free lane, counting round.
+
+        Those of half a batch go to lanes that differ mod 4. So the first stage sorts each half by
+        lane mod 4, and the second only has to choose a half for each lane.
+        """
+        fill = Signal(range(LANES))  # the next free lane
+        low_count, high_count = _count(keep[:_HALF]), _count(keep[_HALF:])
+        total = fill + low_count + high_count
+        m.d.comb += [
+            self.tally.valid.eq(valid & self.i.ready),
+            self.tally.kept.eq(low_count + high_count),
+            self.tally.end.eq(end),
+        ]
+        sources = _sources(keep[:_HALF], fill) + _sources(keep[_HALF:], fill + low_count)
+        choices = [
+            select(source, list(candidates)[lane - lane % _HALF :][:_HALF])
+            for lane, source in enumerate(lut_layer(m, "sources", sources))
+        ]
+        halves, held = Signal(self._layouts.entries), Signal(self._layouts.entries)
+        ending = Signal()
+        m.d.comb += runs.payload.end.eq(ending)
+        is_held, is_high, writes = Signal(LANES), Signal(LANES), Signal(LANES)
+        with m.If(self.i.ready):
+            m.d.sync += [
+                halves.eq(Cat(lut_layer(m, "halves", choices))),
+                runs.valid.eq(valid & (total >= LANES)),
+                ending.eq(end),
+            ]
+            for lane in range(LANES):
+                m.d.sync += [
+                    is_held[lane].eq(lane < fill),
+                    is_high[lane].eq((lane - fill)[:3] >= low_count),
+                    writes[lane].eq(valid & ((lane >= fill) | (total >= LANES))),
+                ]
+            with m.If(valid):
+                m.d.sync += fill.eq(Mux(end, 0, total))
+
+        for lane in range(LANES):
+            new = Mux(is_high[lane], halves[_HALF + lane % _HALF], halves[lane % _HALF])
+            m.d.comb += runs.payload.entries[lane].eq(Mux(is_held[lane], held[lane], new))
+            with m.If(self.i.ready & writes[lane]):
+                m.d.sync += held[lane].eq(new)
+        expose(self, fill=fill, halves=halves, held=held)
+        expose(self, is_held=is_held, is_high=is_high, writes=writes)
+
+
+def _below(candidate: Value, modulus: int) -> Value:
+    return candidate[: (modulus - 1).bit_length()] < modulus
+
+
+def _count(flags: Value) -> Value:
+    return _table(flags, [pattern.bit_count() for pattern in range(1 << len(flags))])
+
+
+def _sources(keep: Value, first: Value) -> list[Value]:
+    """For each lane mod 4, which of four candidates it gets, if the kept ones start at `first`."""
+
+    def source(lane: int, start: int, pattern: int) -> int:
+        kept = [at for at in range(_HALF) if pattern >> at & 1]
+        return (kept + [0] * _HALF)[(lane - start) % _HALF]
+
+    cases = list(product(range(_HALF), range(1 << _HALF)))
+    index = Cat(keep, first[:2])
+    return [_table(index, [source(lane, *case) for case in cases]) for lane in range(_HALF)]
+
+
+def _table(index: Value, values: Sequence[int]) -> Value:
+    """`values[index]`, as a truth table for each bit."""
+    columns = [
+        sum((value >> bit & 1) << at for at, value in enumerate(values))
+        for bit in range(max(values).bit_length())
+    ]
+    return Cat(Const(column, len(values)).bit_select(index, 1) for column in columns)
