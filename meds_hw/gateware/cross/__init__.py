@@ -1,0 +1,1 @@
+"""CROSS: its engine, its program and the blocks that are its own."""
