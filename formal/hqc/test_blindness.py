@@ -16,10 +16,10 @@ from formal.hqc.program import CONFIGS, CYCLES, FORMS, LARGE_BLOCKS
 from formal.planted import Bug
 from formal.programs import TABLES_AS_LOGIC
 from formal.runner import pdr, prove, refute
+from meds_hw.gateware.codec.difference import Difference
 from meds_hw.gateware.codec.pump import Pump
 from meds_hw.gateware.hqc.core import HqcEngine
 from meds_hw.gateware.hqc.program import HqcSteps
-from meds_hw.gateware.hqc.verdict import Difference
 from meds_hw.protocol import Opcode
 
 METHOD = pdr(2)

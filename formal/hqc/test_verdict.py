@@ -13,10 +13,10 @@ from formal.bench import Bench
 from formal.hqc.program import CYCLES, FORMS, METHOD, Running, quick_only
 from formal.planted import Bug
 from formal.runner import bit_induction, prove, refute
+from meds_hw.gateware.codec.difference import Difference
 from meds_hw.gateware.hqc.datapath import HqcDatapath
 from meds_hw.gateware.hqc.program import HqcSteps
 from meds_hw.gateware.hqc.seed_map import REJECTION_SECRET, SEED, SHARED_SECRET
-from meds_hw.gateware.hqc.verdict import Difference
 from meds_hw.protocol import WORD_BYTES, Opcode, PacketField
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from amaranth import Cat, Module, Signal
 
+from meds_hw.gateware.codec.difference import Difference
 from meds_hw.gateware.codec.pump import Pump, merge
 from meds_hw.gateware.codes.concatenated import (
     ConcatenatedCode,
@@ -15,7 +16,6 @@ from meds_hw.gateware.hqc import needs, seed_map
 from meds_hw.gateware.hqc.hasher import Hasher
 from meds_hw.gateware.hqc.positions import Positions
 from meds_hw.gateware.hqc.shape import EngineShape
-from meds_hw.gateware.hqc.verdict import Difference
 from meds_hw.gateware.keccak.modes import SHA3_256, SHA3_512, SHAKE256
 from meds_hw.gateware.poly.cyclic import CyclicMultiplier
 from meds_hw.gateware.probes import expose

@@ -1,4 +1,4 @@
-"""Whether a ciphertext equals the one that was computed again."""
+"""Whether two values differ, from the words of their XOR."""
 
 from typing import Any
 
