@@ -1,6 +1,6 @@
 """CROSS, the signature from syndrome decoding with restricted errors."""
 
-from meds_hw.protocol import Feature, SchemeKind
+from meds_hw.protocol import Feature, Opcode, SchemeKind
 from meds_hw.schemes.cross.estimates import expected_cycles, longest_silence
 from meds_hw.schemes.cross.figures import FIGURES
 from meds_hw.schemes.cross.limits import check_limits
@@ -51,6 +51,15 @@ __all__ = [
     "CrossSet",
 ]
 
+_DIGESTS = ("salt", "commitment digest", "response digest")
+
+_GIVEN = (*_DIGESTS, "responses", "opened commitments", "path", "proof")
+"""The responses leave while b is being drawn, and the cover is found meanwhile."""
+
+_TAKEN = (*_DIGESTS, "path", "opened commitments", "proof")
+"""The seeds grow and are hashed while the rest comes in. The sampler first draws W and V, and only
+then unpacks the syndrome and the responses."""
+
 SCHEME = Scheme(
     title="CROSS",
     number=3,
@@ -65,7 +74,14 @@ SCHEME = Scheme(
     check_limits=check_limits,
     core="meds_hw.gateware.cross.core:CrossCore",
     model="meds_hw.model.cross",
-    stages=("expand", "commit", "seeds", "sample", "multiply", "respond"),
+    stages=("expand", "answer", "commit", "sample", "multiply"),
+    orders={
+        Opcode.SIGN: _GIVEN,
+        Opcode.SIGN_RESIDENT: _GIVEN,
+        Opcode.SIGN_PRECOMPUTED: _GIVEN,
+        Opcode.VERIFY: ("public seed", *_TAKEN, "syndrome", "responses"),
+        Opcode.VERIFY_RESIDENT: (*_TAKEN, "responses"),
+    },
     short_seeds=Feature.SIGN,
     precomputes=True,
     message_first=True,

@@ -2,6 +2,9 @@
 
 from meds_hw.schemes.cross.sets import STANDARD_SETS, CrossConfig, CrossSet
 
+STORE_ENTRIES = {2: 1024, 3: 8192}
+"""By parallelism, the most entries that a core spends on keeping a signer's rounds."""
+
 
 def check_limits(config: CrossConfig) -> None:
     """No set may be larger in any way than all standard sets of its problem."""

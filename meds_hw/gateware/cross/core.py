@@ -1,0 +1,79 @@
+"""The CROSS core."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from meds_hw.config import presets
+from meds_hw.gateware.cross import needs
+from meds_hw.gateware.cross.datapath import CrossDatapath
+from meds_hw.gateware.cross.machine import CrossMachine
+from meds_hw.gateware.cross.program import CrossSteps
+from meds_hw.gateware.delay import delayed
+from meds_hw.gateware.probes import expose
+from meds_hw.gateware.program.commands import Commands
+from meds_hw.gateware.shell.core import Shell
+from meds_hw.gateware.shell.engine import Engine, Lasting
+from meds_hw.gateware.storage.scrub import Lifetime
+from meds_hw.schemes.cross import SCHEME
+from meds_hw.schemes.cross.sets import CrossConfig
+
+_FAST = presets(SCHEME)["fast"]
+
+
+class CrossCore(Shell):
+    """Generates CROSS keys, signs and verifies."""
+
+    def __init__(self, config: CrossConfig = _FAST) -> None:
+        super().__init__(CrossEngine(config))
+
+
+class Flaw(wiring.Component):
+    """`found` is high from the cycle after a pulse on `seen`, until reset."""
+
+    seen: Signal
+    found: Signal
+
+    def __init__(self) -> None:
+        super().__init__({"seen": In(1), "found": Out(1)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.d.sync += self.found.eq(self.found | self.seen)
+        return m
+
+
+class CrossEngine(Engine):
+    """The datapath with the program that runs on it."""
+
+    settle_cycles = 2  # The program takes far longer to reach a block that depends on the set.
+    flush_cycles = 48
+
+    def __init__(self, config: CrossConfig) -> None:
+        super().__init__(config)
+        self._key_flaw = Flaw()
+        self.lasting["key_flaw"] = Lasting(self._key_flaw, Lifetime.KEY)
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        command = Commands(m, self.config.commands, self.control.opcode)
+        verifying = delayed(m, command(needs.verifies))
+        path = CrossDatapath(m, self, delayed(m, self.control.select), verifying)
+        machine = CrossMachine(command, path, self.control)
+        CrossSteps(machine).run()
+        machine.build(m)
+        expose(self, path=path, machine=machine)
+
+        m.submodules.response_flaw = response_flaw = Flaw()
+        flaws = path.difference.found, response_flaw.found, self._key_flaw.found
+        hashing = [station.busy for station in path.stations.values()]
+        hashing += [0] * (3 - len(hashing))
+        m.d.comb += [
+            self._key_flaw.seen.eq(path.supply.bad_key),
+            response_flaw.seen.eq(path.supply.bad_response),
+            self.control.valid.eq(~Cat(flaws).any()),
+            self.activity.eq(Cat(*hashing, ~path.supply.idle, path.code.busy)),
+        ]
+        return m

@@ -1,0 +1,224 @@
+"""The engine's blocks, and the streams between them."""
+
+from typing import Any
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import stream, wiring
+
+from meds_hw.gateware.codec.difference import Difference
+from meds_hw.gateware.codec.gather import Gatherer
+from meds_hw.gateware.codec.joiner import Joiner
+from meds_hw.gateware.codec.pump import PUMPED, merge
+from meds_hw.gateware.cross import needs, recipes, slots
+from meds_hw.gateware.cross.code import Code
+from meds_hw.gateware.cross.hashing.schedule import Schedule
+from meds_hw.gateware.cross.hashing.station import FEEDS, Station, note_layout
+from meds_hw.gateware.cross.mover import Mover
+from meds_hw.gateware.cross.rounds.committer import Committer
+from meds_hw.gateware.cross.rounds.responder import Responder
+from meds_hw.gateware.cross.rounds.store import RoundStore
+from meds_hw.gateware.cross.rounds.sweep import Sweep
+from meds_hw.gateware.cross.rounds.walk import ChallengesSignature, Walk
+from meds_hw.gateware.cross.shape import EngineShape
+from meds_hw.gateware.cross.shuffle import Shuffle
+from meds_hw.gateware.cross.supply import Supply
+from meds_hw.gateware.cross.tree import Tree
+from meds_hw.gateware.program.constants import Constants
+from meds_hw.gateware.shell.engine import message_bytes
+from meds_hw.gateware.storage.fifo import Fifo
+from meds_hw.gateware.storage.heap import Heap
+from meds_hw.gateware.storage.scrub import Lifetime, share_scrub, using
+from meds_hw.gateware.streams import link, take
+from meds_hw.protocol import WORD_BYTES, Command, Feature, words
+from meds_hw.schemes.cross.sets import CrossSet
+
+PUBLISHED = ("y", "syndrome", "v")
+"""The packed vectors that can go into a response, in the order in which they are joined."""
+
+
+class CrossDatapath:
+    """Adds the blocks to `m`. With two stations, the answerer does the committer's work too."""
+
+    def __init__(self, m: Module, engine: Any, index: Signal, verifying: Signal) -> None:
+        self._m, self._engine, self._index, self._verifying = m, engine, index, verifying
+        self.shape = EngineShape(engine.config)
+        self.constant = Constants(m, self.shape.sets, index)
+        self.challenges: Any = ChallengesSignature(self.shape).create(path=("challenges",))
+        m.d.comb += self.challenges.verifying.eq(verifying)
+        self._add_stations()
+        self._add_rounds()
+        self._add_tree()
+        self._add_schedule()
+        self._add_mover()
+
+    def _add(self, name: str, block: Any) -> Any:
+        """Along with whichever of the engine's common inputs it has."""
+        m, ports = self._m, block.signature.members
+        m.submodules[name] = block
+        for port, value in (("select", self._index), ("verifying", self._verifying)):
+            if port in ports:
+                m.d.comb += getattr(block, port).eq(value)
+        if "scrub" in ports:
+            share_scrub(m, self._engine.scrub, block)
+        if isinstance(block, Walk | Sweep):
+            wiring.connect(m, self.challenges, block.challenges)
+        return block
+
+    def _add_stations(self) -> None:
+        m, shape = self._m, self.shape
+        plan = {"expander": ((), recipes.longest_output)}
+        if shape.stations == 3:
+            plan["answerer"] = (("pumped", "message", "y"), recipes.longest_answerer_output)
+            plan["committer"] = (("syndrome", "v"), lambda params: slots.DIGEST)
+        else:
+            plan["answerer"] = (FEEDS, recipes.longest_answerer_output)
+        self.stations: dict[str, Station] = {}
+        for name, (feeds, longest) in plan.items():
+            most = max(longest(params) * words(params.seed_size) for params in shape.sets)
+            self.stations[name] = self._add(f"{name}_station", Station(shape, feeds, most))
+        readers = list(self.stations.values())
+        writers = readers[1:] if shape.stations == 3 else readers
+
+        heap = Heap(
+            64,
+            shape.slots,
+            readers=len(readers) + 1,
+            writers=len(writers) + 1,
+            slot_words=shape.slot_words,
+            ways=shape.slot_words,
+            note=note_layout(shape),
+            lifetime=Lifetime.PRECOMPUTATION,
+        )
+
+        def rows_used(params: CrossSet, command: Command) -> int:
+            return heap.rows(slots.end(params) if needs.fills_memories(command) else slots.SEEDS)
+
+        self.heap = self._add("heap", using(heap, rows_used))
+        m.d.comb += heap.last_word.eq(self.constant(lambda params: words(params.seed_size) - 1))
+        for station, reader in zip(readers, heap.readers, strict=False):
+            wiring.connect(m, station.reader, reader)
+        for station, writer in zip(writers, heap.writers, strict=False):
+            wiring.connect(m, station.writer, writer)
+        if shape.stations == 3:
+            m.d.comb += self.stations["expander"].writer.job.ready.eq(1)
+
+    def _add_rounds(self) -> None:
+        m, shape = self._m, self.shape
+        self.code = self._add("code", Code(shape.sets))
+        self.supply = supply = self._add("supply", Supply(shape, self.code))
+        self.committer = committer = self._add("committer", Committer(shape, self.code))
+        self.responder = responder = self._add("responder", Responder(shape))
+        m.d.comb += [
+            self.challenges.first.valid.eq(supply.challenges.valid),
+            self.challenges.first.payload.eq(supply.challenges.payload),
+        ]
+
+        # With a station to spare, a verifier's commitments have a sweep of their own.
+        self.sweep = self.check_sweep = self._add("sweep", Sweep(shape))
+        sweeps = [self.sweep]
+        if shape.stations == 3 and Feature.VERIFY in self._engine.config.features:
+            self.check_sweep = self._add("check_sweep", Sweep(shape))
+            sweeps.append(self.check_sweep)
+        store = self._add("store", RoundStore(shape, len(sweeps)))
+        for sweep, reader in zip(sweeps, store.readers, strict=True):
+            wiring.connect(m, sweep.store, reader)
+            m.d.comb += sweep.committer_room.eq(committer.room)
+            m.d.comb += sweep.responder_room.eq(responder.room)
+        link(m, supply.masks, self.sweep.fresh)
+        m.d.comb += [
+            store.work.eq(self.sweep.work),
+            responder.work.eq(self.sweep.work),
+            committer.work.eq(Mux(self._verifying, self.check_sweep.work, self.sweep.work)),
+        ]
+
+    def _add_tree(self) -> None:
+        m, sets, second = self._m, self.shape.sets, self.challenges.second
+        self.tree = tree = self._add("tree", Tree(sets))
+        shuffle = self._add("shuffle", Shuffle(sets))
+        link(m, self.stations["answerer"].o, shuffle.i)
+        link(m, shuffle.o, tree.bits)
+        m.d.comb += tree.sparse.eq(self._verifying)
+        m.d.sync += [
+            second.valid.eq(shuffle.o.valid & shuffle.o.ready),
+            second.payload.eq(shuffle.o.payload),
+        ]
+
+    def _add_schedule(self) -> None:
+        m, shape, supply = self._m, self.shape, self.supply
+        self.expansions = self._add("expansions", Walk(shape, skips_recalled=True))
+        self.seed_walk = self._add("seed_walk", Walk(shape, skips_recalled=True))
+        self.schedule = schedule = Schedule(m, shape, self.constant)
+        schedule.grow_seeds(self.tree)
+        schedule.expand_rounds(self.expansions.o, supply.order.ready)
+        schedule.commit_to_syndromes(self.committer, self.tree)
+        schedule.assign(self.stations, self._verifying)
+
+        self.order: Any = stream.Signature(len(supply.order.payload)).create(path=("order",))
+        """The program's own orders. It gives none while rounds are being expanded."""
+        expands = self.expansions.o.ready
+        m.d.comb += [
+            supply.order.valid.eq(self.order.valid | expands),
+            supply.order.payload.eq(Mux(expands, supply.choice("e′", "u′"), self.order.payload)),
+            self.order.ready.eq(supply.order.ready),
+        ]
+
+    def _add_mover(self) -> None:
+        m, engine, verifying = self._m, self._engine, self._verifying
+        pumped, unpacked, compared = (stream.Signature(PUMPED).create() for _ in range(3))
+        counter = stream.Signature(64).create(path=("counter",))
+        m.d.comb += [counter.valid.eq(1), counter.payload.eq(engine.control.counter)]
+        sources = {"command": engine.fields, "counter": counter, "packed": self._add_publisher()}
+        if Feature.ENTROPY in engine.config.features:
+            sources["entropy"] = engine.entropy
+        sinks = {"results": engine.results, "hash": pumped, "sampler": unpacked, "check": compared}
+        heap = self.heap.readers[-1], self.heap.writers[-1]
+        self.mover = mover = Mover(m, self.shape, engine.scrub, heap, sources, sinks)
+        merge(m, [self.stations["expander"].o, unpacked], self.supply.i)
+        self._feed_stations(pumped)
+
+        # One walk first lists the opened commitments, and then serves the cmt1 of the others.
+        walk, rounds = self.seed_walk, self.seed_walk.o.signature.create(path=("rounds",))
+        mover.place(self.constant, verifying, self.tree, walk.o)
+        link(m, walk.o, rounds, when=~mover.lists_rounds)
+        self.schedule.commit_to_seeds(rounds, walk.job.ready)
+
+        self.difference = difference = self._add("difference", Difference())
+        m.d.comb += [
+            difference.i.valid.eq(compared.valid | mover.blank),
+            difference.i.payload.eq(compared.payload.data),
+            compared.ready.eq(1),
+        ]
+
+    def _add_publisher(self) -> Any:
+        """Joins packed vectors to the words of a response, as the jobs on `publish` ask."""
+        m, size = self._m, self.shape.piece_bytes
+        gatherer = self._add("publisher", Gatherer(PUBLISHED, size))
+        joiner = self._add("joiner", Joiner(size))
+        jobs = self._add("publications", Fifo(gatherer.job.payload.shape(), 2))
+        self.publish = jobs.i
+        link(m, jobs.o, gatherer.job)
+        link(m, gatherer.o, joiner.i)
+        for name, source in self._packed_vectors().items():
+            link(m, source, gatherer.sources[name])
+        return joiner.o
+
+    def _packed_vectors(self) -> dict[str, Any]:
+        return {"y": self.responder.y, "syndrome": self.committer.syndrome, "v": self.committer.v}
+
+    def _feed_stations(self, pumped: Any) -> None:
+        m, fields = self._m, self._engine.fields
+        feeds = {name: feed for s in self.stations.values() for name, feed in s.feeds.items()}
+        for name, source in self._packed_vectors().items():
+            link(m, source, feeds[name])
+        for name, source, (word, size) in [
+            ("pumped", pumped, (pumped.payload.data, WORD_BYTES)),
+            ("message", fields, (fields.payload.data, message_bytes(fields.payload)[1])),
+        ]:
+            piece = feeds[name].payload
+            m.d.comb += [
+                piece.data.eq(word),
+                piece.size.eq(size),
+                piece.last.eq(source.payload.last),
+            ]
+            m.d.comb += feeds[name].valid.eq(source.valid)
+            take(m, source, feeds[name].ready)

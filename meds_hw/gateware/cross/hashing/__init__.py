@@ -1,0 +1,1 @@
+"""The Keccak cores, and what keeps them at work."""

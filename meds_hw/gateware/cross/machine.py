@@ -1,0 +1,98 @@
+"""What the program can ask of the datapath."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from amaranth import Signal
+
+from meds_hw.gateware.cross import slots
+from meds_hw.gateware.cross.datapath import PUBLISHED, CrossDatapath
+from meds_hw.gateware.cross.hashing.schedule import feed_mask
+from meds_hw.gateware.program.commands import Commands
+from meds_hw.gateware.program.sequencer import Program
+from meds_hw.protocol import PacketField, words
+from meds_hw.schemes.cross.conventions import HASH_TAG
+from meds_hw.schemes.cross.sets import CrossSet
+
+BySet = Callable[[CrossSet], int]
+Ports = str | Sequence[str]
+
+
+class CrossMachine(Program):
+    """A program over the datapath's blocks. A job runs on while the program goes ahead.
+
+    A block's next job waits for its last. Between blocks nothing waits unless the program says so.
+    """
+
+    def __init__(self, command: Commands, path: CrossDatapath, control: Any) -> None:
+        super().__init__(command)
+        self.path, self.control, self.constant = path, control, path.constant
+        self._response = Signal(range(path.shape.rounds + 1))
+        self._opened = self.constant(lambda params: params.opened)
+        self.at_last_response = self._response == self._opened
+        self._past_responses = self._response > self._opened
+
+    # Moving words
+
+    def words_of(self, count: int) -> Any:
+        """Those of so many slots."""
+        return self.constant(lambda params: count * words(params.seed_size))
+
+    def part_words(self, field: PacketField, name: str) -> Any:
+        return self.constant(lambda params: words(params.parts(field)[name]))
+
+    def pump(self, sources: Ports, sinks: Ports, count: Any, **job: Any) -> None:
+        pump = self.path.mover.pump
+        sources, sinks = _mask(pump.sources, sources), _mask(pump.sinks, sinks)
+        self.issue(pump.job, sources=sources, sinks=sinks, count=count, **job)
+
+    def finish_pumping(self) -> None:
+        self.wait(self.path.mover.pump.job.ready)
+
+    def write(self, source: str, slot: Any, count: int, also: Ports = (), **job: Any) -> None:
+        """Move `count` slots into the heap, and `also` to these sinks."""
+        self.finish_pumping()
+        self.issue(self.path.mover.span, slot=slot, count=count, writes=1)
+        self.pump(source, ["heap", *also], self.words_of(count), **job)
+
+    def read(self, slot: Any, count: int, sink: str, also: Ports = (), **job: Any) -> None:
+        """Move `count` slots out of the heap. The words of the sources `also` are added."""
+        self.finish_pumping()
+        self.issue(self.path.mover.span, slot=slot, count=count)
+        self.pump(["heap", *also], sink, self.words_of(count), **job)
+
+    def publish(self, *names: str, ends: Any = 1) -> None:
+        """Join these packed vectors for the pump's source `packed`."""
+        self.issue(self.path.publish, sources=_mask(PUBLISHED, names), ends=ends)
+
+    # Hashing
+
+    def hash(self, target: int, *feeds: str, size: int = slots.DIGEST, **job: Any) -> None:
+        """H, into the heap. Another `tag` makes it the XOF."""
+        job = {"tag": HASH_TAG} | job
+        request = self.path.schedule.request
+        self.issue(request, feeds=feed_mask(*feeds), target=target, size=size, **job)
+
+    def finish_hashing(self) -> None:
+        self.wait(self.path.schedule.requests_done)
+
+    def stream(self, origin: int, tag: BySet, size: BySet, *, to_sampler: bool = True) -> None:
+        """The XOF of a digest or of a key's seed, to the sampler or else to the shuffle."""
+        lengths = {"count": slots.DIGEST, "size": self.constant(size), "tag": self.constant(tag)}
+        request = self.path.schedule.request
+        self.issue(request, origin=origin, streams=1, on_expander=to_sampler, **lengths)
+
+    # Vectors
+
+    def sample(self, *recipes: str) -> None:
+        self.issue(self.path.order, self.path.supply.choice(*recipes))
+
+    def each_response(self) -> Any:
+        """A loop over the opened rounds."""
+        return self.count(self._response, 1, until=self._past_responses)
+
+
+def _mask(names: Mapping[str, Any] | Sequence[str], chosen: Ports) -> int:
+    return sum(
+        1 << list(names).index(name) for name in ([chosen] if isinstance(chosen, str) else chosen)
+    )

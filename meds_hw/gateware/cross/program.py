@@ -1,0 +1,238 @@
+"""CROSS, step by step. One pass serves every command: each step runs if the command calls for it.
+
+The program does the single hashes and moves the packets' parts. What is done for every round or
+node, it only starts. Nothing here branches on data.
+"""
+
+from typing import Any
+
+from meds_hw.gateware.cross import needs, recipes, slots
+from meds_hw.gateware.cross.machine import CrossMachine
+from meds_hw.gateware.cross.mover import CLAIMED_COMMITMENT, CLAIMED_RESPONSE, SECRET_KEY
+from meds_hw.gateware.cross.slots import DIGEST, SEED
+from meds_hw.gateware.cross.tree import root_place
+from meds_hw.protocol import FRESH_BYTES, Key, PacketField, words
+
+ALL_ROUNDS = {"hidden": 1, "opened": 1}
+PATH, PROOF = 0, 1
+"""What the tree can list."""
+
+
+class CrossSteps:
+    def __init__(self, p: CrossMachine) -> None:
+        self.p, self.path, self.schedule = p, p.path, p.path.schedule
+
+    def run(self) -> None:
+        p = self.p
+        p.wait(p.control.run)
+        p.step(self.take_secret_key, needs.has_new_secret_key)
+        p.step(lambda: p.write("command", slots.PUBLIC_SEED, DIGEST), needs.takes_public_key)
+        p.step(self.expand_code, needs.has_new_key)
+        p.step(self.expand_secret, needs.has_new_secret_key)
+        p.step(self.take_signature_head, needs.verifies)
+        p.step(self.take_syndrome, needs.takes_public_key)
+        p.step(self.take_responses, needs.verifies)
+        p.step(self.start_committing, needs.commits)
+        p.step(lambda: p.hash(slots.MESSAGE_DIGEST, "message"), needs.is_challenged)
+        p.step(self.finish_committing, needs.commits)
+        p.step(self.answer, needs.is_challenged)
+        p.step(self.give_signature, needs.publishes)
+        p.step(self.check, needs.verifies)
+        p.step(self.give_public_key, needs.gives_public_key)
+        p.step(self.give_secret_key, needs.gives_secret_key)
+        p.step(self.await_key, lambda command: command.key is Key.INSTALLS)
+        p.finish_pumping()
+        p.pulse(p.control.finished)
+        p.halt()
+
+    # Keys
+
+    def take_secret_key(self) -> None:
+        p = self.p
+
+        def take(source: str) -> None:
+            p.pump(source, ["scratch", "hash"], p.words_of(DIGEST), at=SECRET_KEY, last=1)
+
+        tag = p.constant(lambda params: params.key_tag)
+        p.hash(slots.SECRET_SEED, "pumped", size=2 * DIGEST, tag=tag)
+        p.step(lambda: take("command"), lambda c: needs.has_new_secret_key(c) and c.takes)
+        p.step(lambda: take("entropy"), needs.draws_key)
+
+    def expand_code(self) -> None:
+        p = self.p
+        p.pulse(self.path.code.reload)
+        p.sample("W", "V")
+        p.finish_pumping()
+        p.finish_hashing()
+        p.stream(slots.PUBLIC_SEED, lambda params: params.code_tag, recipes.code_slots)
+
+    def expand_secret(self) -> None:
+        """s = Syn(Lift(e)) is what the committer makes of a round with the exponents e."""
+        p = self.p
+        p.stream(slots.SECRET_SEED, lambda params: params.secret_tag, recipes.secret_slots)
+        p.sample("zeros for s", "zeros for u", "e")
+        p.issue(self.path.sweep.job, is_key=1, multiplies=p.command(needs.gives_public_key))
+
+    def take_syndrome(self) -> None:
+        p = self.p
+        p.sample("s")
+        p.wait(self.schedule.request.ready, self.path.stations["expander"].idle)
+        p.pump("command", "sampler", p.part_words(PacketField.PUBLIC_KEY, "syndrome"))
+
+    def give_public_key(self) -> None:
+        p = self.p
+        p.read(slots.PUBLIC_SEED, DIGEST, "results")
+        p.publish("syndrome")
+        p.pump("packed", "results", p.part_words(PacketField.PUBLIC_KEY, "syndrome"))
+
+    def give_secret_key(self) -> None:
+        self.p.pump("scratch", "results", self.p.words_of(DIGEST), at=SECRET_KEY)
+
+    def await_key(self) -> None:
+        self.p.wait(self.path.code.loaded, self.path.supply.idle, self.path.sweep.job.ready)
+
+    # Signing
+
+    def take_seed(self) -> None:
+        p = self.p
+        with p.when(p.control.raw_seed):
+            p.write("command", slots.ROOT_SEED, SEED + DIGEST)
+        with p.unless(p.control.raw_seed):
+            p.hash(slots.ROOT_SEED, "pumped", size=SEED + DIGEST, untagged=1)
+            p.pump("scratch", "hash", p.words_of(DIGEST), at=SECRET_KEY)
+            p.pump("command", "hash", words(FRESH_BYTES))
+            p.pump("counter", "hash", 1, last=1)
+            p.finish_hashing()
+
+    def start_committing(self) -> None:
+        p, path = self.p, self.path
+        self.take_seed()
+        root = p.constant(lambda params: slots.SEEDS + root_place(params))
+        p.finish_pumping()
+        p.issue(path.mover.span, slot=slots.ROOT_SEED, count=SEED)
+        p.write("heap", root, SEED)
+        self.grow_seeds()
+        self.hash_seeds(**ALL_ROUNDS)
+        self.sweep(**ALL_ROUNDS, stores=1, multiplies=1, gives_v=1)
+
+    def finish_committing(self) -> None:
+        """d_cmt, from d_0 and the hash of all cmt1."""
+        p = self.p
+        p.wait(self.path.sweep.job.ready)
+        self.hash_commitments()
+
+    def hash_commitments(self) -> None:
+        p = self.p
+        p.do(self.schedule.has_cmt0.eq(1))
+        p.wait(self.schedule.digests_done)
+        p.hash(slots.COMMITMENT_DIGEST, origin=p.constant(slots.root_digest), count=2 * DIGEST)
+        p.finish_hashing()
+
+    def give_signature(self) -> None:
+        p = self.p
+        p.read(slots.SALT, DIGEST, "results")
+        p.read(slots.COMMITMENT_DIGEST, DIGEST, "results")
+        p.finish_hashing()
+        self.draw_second_challenge()
+        p.read(slots.RESPONSE_DIGEST, DIGEST, "results")
+        self.sweep(opened=1, recalls=1, answers=1, gives_v=1)
+        p.pump("packed", "results", p.part_words(PacketField.SIGNATURE, "responses"))
+        with p.each_response():
+            p.publish("y", "v", ends=p.at_last_response)
+        self.move_opened_commitments("heap", "results")
+        self.move_cover(PATH, "heap", "results")
+        self.move_cover(PROOF, "heap", "results")
+
+    # Verification
+
+    def take_signature_head(self) -> None:
+        """All but the responses."""
+        p = self.p
+        p.write("command", slots.SALT, DIGEST)
+        p.write("command", slots.COMMITMENT_DIGEST, DIGEST, ["scratch"], at=CLAIMED_COMMITMENT)
+        p.write("command", slots.RESPONSE_DIGEST, DIGEST, ["scratch"], at=CLAIMED_RESPONSE)
+        p.finish_pumping()
+        self.draw_second_challenge()
+        self.move_cover(PATH, "command", "heap")
+        self.grow_seeds()
+        self.move_opened_commitments("command", "heap")
+        self.hash_seeds(hidden=1)
+        self.move_cover(PROOF, "command", "heap")
+
+    def take_responses(self) -> None:
+        p = self.p
+        p.issue(self.path.sweep.job, opened=1, stores=1)
+        p.pump("command", "sampler", p.part_words(PacketField.SIGNATURE, "responses"))
+        with p.each_response():
+            with p.when(p.at_last_response):
+                p.sample("y", "last v")
+            with p.unless(p.at_last_response):
+                p.sample("y", "v")
+        p.finish_pumping()
+
+    def check(self) -> None:
+        p, check = self.p, self.path.check_sweep
+        if check is self.path.sweep:
+            self.start_check()
+        p.wait(check.job.ready)
+        self.hash_commitments()
+        p.read(slots.COMMITMENT_DIGEST, DIGEST, "check", ["scratch"], at=CLAIMED_COMMITMENT)
+        p.read(slots.RESPONSE_DIGEST, DIGEST, "check", ["scratch"], at=CLAIMED_RESPONSE)
+        p.finish_pumping()
+
+    def start_check(self) -> None:
+        self.p.issue(self.path.check_sweep.job, opened=1, recalls=1, multiplies=1, gives_v=1)
+
+    # What both do
+
+    def answer(self) -> None:
+        """From the message's digest to d_1 and c, and on to d_2, which is left under way."""
+        p = self.p
+        p.finish_hashing()
+        p.hash(slots.CHALLENGE_DIGEST, origin=slots.MESSAGE_DIGEST, count=2 * DIGEST, salted=1)
+        p.sample("c")
+        p.finish_hashing()
+        p.stream(slots.CHALLENGE_DIGEST, lambda s: s.first_challenge_tag, recipes.challenge_slots)
+        p.step(self.recall_seeds, lambda command: command.uses_precomputation)
+        self.sweep(**ALL_ROUNDS, recalls=1, answers=1)
+        if self.path.check_sweep is not self.path.sweep:
+            p.step(self.start_check, needs.verifies)
+        p.wait(self.schedule.seeds_done)  # The next hash keeps its station until it has every y.
+        p.hash(slots.RESPONSE_DIGEST, "y", origin=slots.CHALLENGE_DIGEST, count=DIGEST)
+
+    def recall_seeds(self) -> None:
+        self.p.do(self.schedule.seeds_done.eq(1))
+
+    def draw_second_challenge(self) -> None:
+        tag = lambda params: params.second_challenge_tag  # noqa: E731
+        self.p.stream(slots.RESPONSE_DIGEST, tag, recipes.shuffle_slots, to_sampler=False)
+
+    def grow_seeds(self) -> None:
+        p = self.p
+        p.finish_pumping()
+        p.pulse(self.path.tree.start)
+        p.do(self.schedule.has_root.eq(1))
+
+    def hash_seeds(self, **rounds: int) -> None:
+        self.p.issue(self.path.seed_walk.job, **rounds)
+        self.p.do(self.schedule.has_cmt1.eq(1))
+
+    def sweep(self, **purpose: Any) -> None:
+        """A pass over the rounds, with the expansion of those that it does not recall."""
+        p = self.p
+        p.wait(self.schedule.request.ready)  # The sampler's streams must come as they were ordered.
+        p.issue(self.path.expansions.job, **purpose)
+        p.issue(self.path.sweep.job, **purpose)
+
+    def move_cover(self, which: int, source: str, sink: str) -> None:
+        p = self.p
+        p.pump(source, sink, p.part_words(PacketField.SIGNATURE, ("path", "proof")[which]))
+        p.issue(self.path.tree.listing, which)
+
+    def move_opened_commitments(self, source: str, sink: str) -> None:
+        p, mover, walk = self.p, self.path.mover, self.path.seed_walk.job
+        p.pump(source, sink, p.part_words(PacketField.SIGNATURE, "opened commitments"))
+        p.do(mover.lists_rounds.eq(1))
+        p.issue(walk, opened=1)
+        p.finish_pumping()
+        p.do(mover.lists_rounds.eq(0), once=walk.ready)
