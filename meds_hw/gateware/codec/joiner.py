@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -47,39 +47,43 @@ class Joiner(wiring.Component):
         m.submodules.words = words = PingPong(BYTES)
         wiring.connect(m, words.o, wiring.flipped(self.o))
         piece, word = self.i.payload, words.i.payload
-        held = Signal(data.ArrayLayout(8, _LANES))
-        count = Signal(range(_LANES + 1))  # of the bytes in `held`
+        held = Signal(data.ArrayLayout(8, self._max_bytes - 1))
+        count = Signal(range(self._max_bytes))  # of the bytes in `held`
         flushing = Signal()  # `held` is a word by itself,
         ending = Signal()  # and the last of its string.
         expose(self, words=words, held=held, count=count, flushing=flushing, ending=ending)
 
-        total = count[:3] + piece.size
-        fills, spills = total >= _LANES, total > _LANES
+        (partial,) = lut_layer(m, "partial", [count[:3] + piece.size[:3]])
+        fills, fills_two, rest = partial[3] | piece.size[3], partial[3] & piece.size[3], partial[:3]
+        if self._max_bytes == _LANES:
+            fills_two = Const(0)
+        spills = fills_two | fills & (rest != 0)
         takes = self.i.valid & self.i.ready
+        (gives,) = lut_layer(m, "gives", [flushing | self.i.valid & (fills | piece.last)])
         m.d.comb += [
             self.i.ready.eq(words.i.ready & ~flushing),
-            words.i.valid.eq(flushing | self.i.valid & (fills | piece.last)),
-            word.size.eq(Mux(flushing, count, Mux(fills, _LANES, total))),
+            words.i.valid.eq(gives),
+            word.size.eq(Mux(flushing, count, Mux(fills, _LANES, rest))),
             word.last.eq(Mux(flushing, ending, piece.last & ~spills)),
         ]
         with m.If(takes):
             m.d.sync += [
-                count.eq(Mux(fills, total - _LANES, Mux(piece.last, 0, total))),
-                flushing.eq(piece.last & spills | (total == 2 * _LANES)),
+                count.eq(Cat(Mux(piece.last & ~fills, 0, rest), fills_two)),
+                flushing.eq(piece.last & spills | fills_two),
                 ending.eq(piece.last),
             ]
         with m.If(flushing & words.i.ready):
             m.d.sync += [count.eq(0), flushing.eq(0)]
 
-        merged, kept = [], []
+        is_held = lut_layer(m, "is_held", [lane < count for lane in range(len(held))])
+        is_new = lut_layer(m, "is_new", [~flushing & (fills | (at < rest)) for at in range(_LANES)])
+        merged = []
         for lane, byte in enumerate(self._rotated(m, count)):
-            is_held = Signal(name=f"is_held{lane}")
-            in_word = Signal(name=f"in_word{lane}")
-            m.d.comb += [is_held.eq(lane < count), in_word.eq(~flushing & (lane < total))]
-            merged.append(Mux(is_held, held[lane], Mux(in_word, byte, 0)))
-            kept.append(self._or_ninth(byte, count[:3] == lane))
-            with m.If(takes & (fills | ~is_held)):
-                m.d.sync += held[lane].eq(kept[-1])
+            merged.append(Mux(is_new[lane], byte, 0))
+            if lane < len(is_held):
+                merged[lane] = Mux(is_held[lane], held[lane], merged[lane])
+                with m.If(takes & (fills | ~is_held[lane])):
+                    m.d.sync += held[lane].eq(self._or_ninth(byte, lane, count))
         m.d.comb += word.data.eq(Cat(lut_layer(m, "merged", merged)))
         return m
 
@@ -90,9 +94,11 @@ class Joiner(wiring.Component):
         near = lut_layer(m, "rotated", [select(count[:2], each) for each in options])
         return [Mux(count[2], near[lane - 4], near[lane]) for lane in range(_LANES)]
 
-    def _or_ninth(self, byte: Value, first: Value) -> Value:
-        """What a lane holds on to. A ninth byte falls in the same lane as the `first`."""
+    def _or_ninth(self, byte: Value, lane: int, count: Value) -> Value:
+        """What a lane holds on to. A ninth byte falls in the same lane as the first."""
         if self._max_bytes == _LANES:
             return byte
-        piece = self.i.payload
-        return Mux(first & (piece.size > _LANES), piece.data[8 * _LANES :], byte)
+        size, ninth = self.i.payload.size, self.i.payload.data[8 * _LANES :]
+        if lane == _LANES - 1:  # Any other byte here completes a word, and leaves.
+            return ninth
+        return Mux((count[:3] == lane) & size[3] & size[0], ninth, byte)

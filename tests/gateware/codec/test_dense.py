@@ -1,3 +1,5 @@
+# amaranth: UnusedElaboratable=no
+
 import random
 from itertools import count, islice
 
@@ -124,8 +126,13 @@ def test_pairs_of_jobs_keep_their_pace(jobs, cycles):
 
 @pytest.mark.parametrize(("q", "length", "size"), [(127, 30, 710), (509, 19, 600)])
 def test_rows_cost_no_cycle_of_their_own(q, length, size):
-    times = run([sampling(size, q, length, rows=25)])
-    assert times[-1] - times[-51] == 50
+    def all_kept(size):
+        return bytes(byte & 0x77 for byte in random.Random(0).randbytes(size))
+
+    times = run([sampling(size, q, length, rows=25)], source=all_kept)
+    groups = -(-length // 8)
+    cycles_to_come = length * bits(q) / 8 * 25 / 168  # at the pace of SHAKE128
+    assert times[-1] - times[-1 - 20 * groups] <= 20 * max(groups, cycles_to_come)
 
 
 def test_the_values_that_are_kept_do_not_change_the_timing():

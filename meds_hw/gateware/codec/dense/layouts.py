@@ -61,7 +61,7 @@ class Layouts:
 
     @property
     def step(self) -> data.StructLayout:
-        """Pass `size` bytes, and with `aligns` the rest of their word. It `gives` a batch or not."""
+        """It passes `size` bytes, with `aligns` the rest of a word too, and may give a batch."""
         size = range(max(self.width, LANES) + 1)
         return data.StructLayout({"size": size, "aligns": 1, "gives": 1, "label": self.label})
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -14,7 +14,7 @@ TALLY = data.StructLayout({"valid": 1, "kept": range(LANES + 1), "end": 1})
 """How many candidates of a batch were kept."""
 
 _MAX_ENDS = 3
-"""The most jobs that can end between the planner and the tally: five steps, and two to a job."""
+"""The most jobs that can end between the planner and the tally: six steps, and two to a job."""
 
 
 class Planner(wiring.Component):
@@ -41,52 +41,70 @@ class Planner(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        layouts, step = self._layouts, self.o.payload
-        coming, waiting = Signal(layouts.job), Signal()
-        m.d.comb += self.job.ready.eq(~waiting)
-        with m.If(~waiting):
-            m.d.sync += [coming.eq(self.job.payload), waiting.eq(self.job.valid)]
+        coming, waiting = self._take_ahead(m)
+        plan, busy, skipping = Signal(coming.shape()), Signal(), Signal()
+        expose(self, coming=coming, waiting=waiting, plan=plan, busy=busy, skipping=skipping)
 
-        job, busy, skipping = Signal(layouts.job), Signal(), Signal()
-        left, stride = job.bytes, Signal.like(step.size)
         advance = ~self.o.valid | self.o.ready
-        final = ~left[len(stride) :].any() & (left[: len(stride)] <= stride)
+        final, enough = plan.beyond < 0, plan.missing < 0
         end = skipping & final
-        starts = advance & (~busy | end)
-        enough = self._enough(m, coming, starts, advance & busy & end) & (job.rows == 1)
-        expose(self, coming=coming, waiting=waiting, job=job, busy=busy)
-        expose(self, skipping=skipping, stride=stride)
-
+        step = Signal(self._layouts.step)
+        m.d.comb += [
+            step.size.eq(Mux(final, plan.left, Mux(skipping, LANES, plan.width))),
+            step.aligns.eq(end & plan.aligns),
+            step.gives.eq(~skipping | final),
+            step.label.modulus.eq(plan.modulus),
+            step.label.rejects.eq(plan.rejects),
+            step.label.surplus.eq(Mux(final, plan.surplus, 0)),
+            step.label.end.eq(end),
+        ]
         with m.If(advance):
-            m.d.sync += [
-                self.o.valid.eq(busy),
-                step.size.eq(Mux(final, left, stride)),
-                step.aligns.eq(end & job.aligns),
-                step.gives.eq(~skipping | final),
-                step.label.modulus.eq(job.modulus),
-                step.label.rejects.eq(job.rejects),
-                step.label.surplus.eq(Mux(final, -job.length, 0)),
-                step.label.end.eq(end),
-                left.eq(Mux(final, 0, left - stride)),
-            ]
-            with m.If(final | enough & job.rejects):
-                m.d.sync += [skipping.eq(1), stride.eq(LANES)]
-        with m.If(starts):
-            m.d.sync += [job.eq(coming), busy.eq(waiting), skipping.eq(0)]
-            m.d.sync += stride.eq(select(coming.modulus, layouts.widths))
+            m.d.sync += [self.o.valid.eq(busy), self.o.payload.eq(step)]
+            m.d.sync += [skipping.eq(final | enough), plan.left.eq(Mux(final, 0, plan.beyond + 1))]
+            with m.If(~final):
+                m.d.sync += plan.beyond.eq(plan.beyond - Mux(enough, LANES, plan.width))
+
+        tally = self.tally
+        earlier = Signal(range(_MAX_ENDS + 1))  # jobs whose batches are still to be tallied
+        m.d.sync += earlier.eq(earlier + (advance & busy & end) - (tally.valid & tally.end))
+        with m.If(tally.valid & (earlier == 0) & plan.counts & ~enough):
+            m.d.sync += plan.missing.eq(plan.missing - tally.kept)
+        expose(self, step=step, earlier=earlier)
+
+        with m.If(advance & (~busy | end)):
+            m.d.sync += [plan.eq(coming), busy.eq(waiting), skipping.eq(0)]
             with m.If(waiting):
                 m.d.sync += waiting.eq(0)
         return m
 
-    def _enough(self, m: Module, coming: Any, starts: Value, ends: Value) -> Value:
-        """Whether the job in hand is known to have a row's worth of candidates."""
-        tally = self.tally
-        earlier = Signal(range(_MAX_ENDS + 1))  # jobs whose batches are still to be tallied
-        m.d.sync += earlier.eq(earlier + ends - (tally.valid & tally.end))
-        missing = Signal(range(-2 * LANES, self._layouts.max_length))  # less one
-        with m.If(starts):
-            m.d.sync += missing.eq(coming.length - 1)
-        with m.Elif(tally.valid & (earlier == 0) & (missing >= 0)):
-            m.d.sync += missing.eq(missing - tally.kept)
-        expose(self, earlier=earlier, missing=missing)
-        return missing < 0
+    def _take_ahead(self, m: Module) -> tuple[Any, Signal]:
+        """The next job's plan, and whether there is one. Its decisions are then sign bits."""
+        layouts, job = self._layouts, self.job.payload
+        size = layouts.step["size"].shape
+        fields = {
+            "modulus": len(job.modulus),
+            "rejects": 1,
+            "aligns": 1,
+            "width": size,
+            "surplus": range(LANES),
+            "left": size,  # the low bits of the count of bytes that are left
+            "beyond": range(-2 * LANES, layouts.max_bytes),  # those after a whole step, less one
+            "counts": 1,  # whether the tally can show that there are enough candidates
+            "missing": range(-2 * LANES, layouts.max_length),  # candidates, less one
+        }
+        coming, waiting = Signal(data.StructLayout(fields)), Signal()
+        m.d.comb += self.job.ready.eq(~waiting)
+        with m.If(~waiting):
+            m.d.sync += [
+                waiting.eq(self.job.valid),
+                coming.modulus.eq(job.modulus),
+                coming.rejects.eq(job.rejects),
+                coming.aligns.eq(job.aligns),
+                coming.width.eq(select(job.modulus, layouts.widths)),
+                coming.surplus.eq(-job.length),
+                coming.left.eq(job.bytes),
+                coming.beyond.eq(job.bytes - select(job.modulus, [w + 1 for w in layouts.widths])),
+                coming.counts.eq(job.rejects & (job.rows == 1)),
+                coming.missing.eq(job.length - 1),
+            ]
+        return coming, waiting

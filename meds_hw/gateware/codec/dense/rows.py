@@ -81,7 +81,7 @@ class RowCutter(wiring.Component):
                 m.d.sync += previous.eq(Cat(current))
             with m.If(last):
                 start_row(job.top)
-                m.d.sync += [held.eq(held - top_lane - 1), job.rows.eq(job.rows - 1)]
+                m.d.sync += [held.eq(held + ~top_lane), job.rows.eq(job.rows - 1)]
                 m.d.sync += busy.eq(job.rows != 1)
         with m.If(self.job.valid & self.job.ready):
             start_row(self.job.payload.top)

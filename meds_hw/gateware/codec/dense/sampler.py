@@ -25,7 +25,7 @@ class DenseSampler(wiring.Component):
     """Cuts the bytes of `i` into candidates, with or without rejection, and gives them as vectors.
 
     A modulus q, from 2 to 512, has candidates of `(q - 1).bit_length()` bits, which run across the
-    borders of bytes, least significant bit first. Each `job` picks one of the `moduli` by its index.
+    borders of bytes, least significant bit first. Each `job` picks one of `moduli` by its index.
 
     A job owns the next `bytes` bytes of `i`, used or not, and zero bits follow them if it needs
     more. The next job starts on the next byte or, after one that `aligns`, on the next word. A word

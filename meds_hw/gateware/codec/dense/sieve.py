@@ -59,7 +59,6 @@ class Sieve(wiring.Component):
                 faults.padded.eq(~label.rejects & Cat(padding).any()),
             ]
         m.d.comb += runs.i.payload.faults.eq(faults)
-        expose(self, faults=faults)
         self._gather(m, valid, label.end, candidates, keep, runs.i)
         return m
 
@@ -68,12 +67,16 @@ class Sieve(wiring.Component):
         layouts, batch = self._layouts, self.i.payload
         valid, label, candidates = Signal(), Signal(layouts.label), Signal(layouts.entries)
         below, keep = Signal(LANES), Signal(LANES)
-        options = [[batch.data.word_select(at, bits) for bits in layouts.widths] for at in range(8)]
+        options = [
+            [batch.data.word_select(at, bits) for bits in layouts.widths] for at in range(LANES)
+        ]
         unpacked = lut_layer(m, "unpacked", [select(batch.label.modulus, each) for each in options])
         with m.If(self.i.ready):
             m.d.sync += [valid.eq(self.i.valid), label.eq(batch.label)]
             for lane, candidate in enumerate(unpacked):
-                tests = [_below(candidate, modulus) for modulus in layouts.moduli]
+                tests = [
+                    _below(each, q) for each, q in zip(options[lane], layouts.moduli, strict=True)
+                ]
                 fits = select(batch.label.modulus, tests)
                 m.d.sync += [
                     candidates[lane].eq(candidate),
@@ -92,14 +95,16 @@ class Sieve(wiring.Component):
         lane mod 4, and the second only has to choose a half for each lane.
         """
         fill = Signal(range(LANES))  # the next free lane
-        low_count, high_count = _count(keep[:_HALF]), _count(keep[_HALF:])
-        total = fill + low_count + high_count
-        m.d.comb += [
+        low_count, high_count = lut_layer(m, "counts", [_count(keep[:_HALF]), _count(keep[_HALF:])])
+        kept, middle = lut_layer(m, "sums", [low_count + high_count, (fill + low_count)[:2]])
+        (total,) = lut_layer(m, "total", [fill + kept[:3]])
+        fills = total[3] | kept[3]
+        m.d.sync += [
             self.tally.valid.eq(valid & self.i.ready),
-            self.tally.kept.eq(low_count + high_count),
+            self.tally.kept.eq(kept),
             self.tally.end.eq(end),
         ]
-        sources = _sources(keep[:_HALF], fill) + _sources(keep[_HALF:], fill + low_count)
+        sources = _sources(keep[:_HALF], fill) + _sources(keep[_HALF:], middle)
         choices = [
             select(source, list(candidates)[lane - lane % _HALF :][:_HALF])
             for lane, source in enumerate(lut_layer(m, "sources", sources))
@@ -111,29 +116,35 @@ class Sieve(wiring.Component):
         with m.If(self.i.ready):
             m.d.sync += [
                 halves.eq(Cat(lut_layer(m, "halves", choices))),
-                runs.valid.eq(valid & (total >= LANES)),
+                runs.valid.eq(valid & fills),
                 ending.eq(end),
             ]
             for lane in range(LANES):
                 m.d.sync += [
                     is_held[lane].eq(lane < fill),
                     is_high[lane].eq((lane - fill)[:3] >= low_count),
-                    writes[lane].eq(valid & ((lane >= fill) | (total >= LANES))),
+                    writes[lane].eq(valid & ((lane >= fill) | fills)),
                 ]
             with m.If(valid):
                 m.d.sync += fill.eq(Mux(end, 0, total))
 
-        for lane in range(LANES):
-            new = Mux(is_high[lane], halves[_HALF + lane % _HALF], halves[lane % _HALF])
+        placed = [
+            Mux(is_high[lane], halves[_HALF + lane % _HALF], halves[lane % _HALF])
+            for lane in range(LANES)
+        ]
+        for lane, new in enumerate(placed):
             m.d.comb += runs.payload.entries[lane].eq(Mux(is_held[lane], held[lane], new))
             with m.If(self.i.ready & writes[lane]):
                 m.d.sync += held[lane].eq(new)
-        expose(self, fill=fill, halves=halves, held=held)
-        expose(self, is_held=is_held, is_high=is_high, writes=writes)
+        expose(self, fill=fill, placed=placed, held=held, is_held=is_held, writes=writes)
 
 
-def _below(candidate: Value, modulus: int) -> Value:
-    return candidate[: (modulus - 1).bit_length()] < modulus
+def _below(value: Value, limit: int) -> Value:
+    """`value < limit` as plain logic, which takes fewer LUTs than a carry chain."""
+    below = Const(0)
+    for at, bit in enumerate(value):
+        below = below | ~bit if limit >> at & 1 else below & ~bit
+    return Const(1) if limit >> len(value) else below
 
 
 def _count(flags: Value) -> Value:
