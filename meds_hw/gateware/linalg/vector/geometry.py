@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
+from amaranth import Value
 from amaranth.lib import data
 
 from meds_hw.gateware.codec.slices import groups
 from meds_hw.gateware.field.field import Field
+from meds_hw.gateware.program.constants import Constants
+from meds_hw.gateware.select import select
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,12 @@ class VectorGeometry:
     def _shapes(self) -> Iterator[MatrixShape]:
         return (shape for shapes in self.sets for shape in shapes)
 
+    def of_matrix(
+        self, constant: Constants, matrix: Value, quantity: Callable[[MatrixShape], int]
+    ) -> Value:
+        """`quantity` of the matrix with the index `matrix`, in the set that `constant` follows."""
+        return select(matrix, [constant.lookup(each.each(quantity)) for each in self.matrices])
+
     def lane_width(self, lane: int) -> int:
         return max(shape.width for shape in self._shapes() if lane < shape.columns)
 
@@ -102,7 +111,7 @@ class VectorGeometry:
         return max(map(self.largest_sum, self.field.primes)).bit_length()
 
     def lane_sum_width(self, lane: int) -> int:
-        """A lane's sum is needed modulo 2^`sum_width`, and that of a narrow lane may fit in less."""
+        """A sum is needed modulo 2^`sum_width`, but that of a narrow lane may fit in less."""
         factor = 2 * ((1 << self.lane_width(lane)) - 1)
         steps = max(shape.steps for shape in self._shapes() if lane < shape.columns)
         return min((steps * factor**2).bit_length(), self.sum_width)
@@ -111,8 +120,8 @@ class VectorGeometry:
     def step(self) -> data.StructLayout:
         """What the lanes do in a cycle. They multiply by a `pair` of rows of `matrix`.
 
-        With `more` they add to their sums, and else start anew. `last` ends a product. `zeros` marks
-        the product by a vector of zeros, which gives the columns' constants.
+        With `more` they add to their sums, and else start anew. `last` ends a product. `zeros`
+        marks the product by a vector of zeros, which gives the columns' constants.
         """
         flags = dict.fromkeys(["more", "last", "zeros", "matrix"], 1)
         return data.StructLayout({"pair": range(self.pairs)} | flags)

@@ -22,10 +22,18 @@ def write_layout(geometry: VectorGeometry) -> data.StructLayout:
     )
 
 
+def _running_sum(m: Module, a: Value, b: Value, fresh: Value, width: int) -> Value:
+    """Two cycles later, a·b, plus the last sum unless `fresh` is high in the cycle between."""
+    total = Signal(width, reset_less=True)
+    # Yosys miscompiles this for a DSP unless the sum is what the multiplexer gives for 0.
+    m.d.sync += total.eq(Mux(fresh, 0, total) + delayed(m, a * b))
+    return total
+
+
 class WinogradSum(wiring.Component):
     """`LATENCY` cycles after `x` and `y`, `o` is (x₀ + y₁)(x₁ + y₀) modulo 2^`sum_width`.
 
-    The last `o` is added, unless `fresh` was high with that one. It is one DSP and an adder.
+    The previous `o` is added, unless `fresh` was high in its cycle. It takes a DSP and an adder.
     """
 
     LATENCY = 4
@@ -41,12 +49,9 @@ class WinogradSum(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        total = Signal.like(self.o, reset_less=True)
         pre_added = delayed(m, delayed(m, self.x[1]) + delayed(m, self.y[0]))
-        product = delayed(m, pre_added * delayed(m, fabric(m, self.x[0] + self.y[1], "added")))
-        # Yosys miscompiles this for a DSP unless the sum is what the multiplexer gives for 0.
-        m.d.sync += total.eq(Mux(self.fresh, 0, total) + product)
-        m.d.comb += self.o.eq(total)
+        added = delayed(m, fabric(m, self.x[0] + self.y[1], "added"))
+        m.d.comb += self.o.eq(_running_sum(m, pre_added, added, self.fresh, len(self.o)))
         return m
 
 
@@ -86,9 +91,8 @@ class ColumnSums(wiring.Component):
         pair, x = self.step.pair, delayed(m, self.x)
         fresh = delayed(m, ~self.step.more, self.LATENCY - 2)
 
-        # With y = 0, a lane gives ξ.
-        m.submodules.xi = xi = WinogradSum(geometry.field.width, geometry.sum_width)
-        m.d.comb += [xi.x.eq(x), xi.fresh.eq(fresh), self.xi.eq(xi.o)]
+        factors = [delayed(m, fabric(m, entry, "factor")) for entry in x]
+        m.d.comb += self.xi.eq(_running_sum(m, factors[0], factors[1], fresh, len(self.xi)))
 
         rams = []
         for group in range(geometry.groups):

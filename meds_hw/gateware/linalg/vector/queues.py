@@ -16,6 +16,9 @@ from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 _TURNAROUND = 6
 """Cycles from a result's last group, by way of its queue, to the first step of a new product."""
 
+_MOST_IN_FLIGHT = 3
+"""Only products of a few rows would gain from more."""
+
 
 def product_signature(matrix: StoredMatrix) -> wiring.Signature:
     """The streams of one matrix, as the array has them: `o` is `i` times it, plus any `addend`."""
@@ -68,7 +71,7 @@ class ProductQueues(wiring.Component):
     def _in_flight(self, shape: MatrixShape) -> int:
         """How many products are under way at full speed, until their results have left."""
         cycles = self._latency + groups(shape.columns) + _TURNAROUND
-        return 1 + -(-cycles // max(shape.steps, cycles // 2 + 1))
+        return min(1 + -(-cycles // shape.steps), _MOST_IN_FLIGHT)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -96,7 +99,7 @@ class ProductQueues(wiring.Component):
         m.d.sync += self.startable.eq(
             Cat(count != 0 for count in waiting).all() & (pending != limit)
         )
-        expose(self, results=results, pending=pending, waiting=waiting)
+        expose(self, results=results, pending=pending, limit=limit, waiting=waiting)
         return m
 
     def _gather(self, m: Module, name: str, port: Any, depth: int, head: Any, take: Value) -> Value:

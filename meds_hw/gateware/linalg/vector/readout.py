@@ -1,6 +1,6 @@
 """From the lanes' sums to reduced results, a group per clock."""
 
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
 from typing import Any
 
@@ -15,7 +15,6 @@ from meds_hw.gateware.field.reduce import Reducer
 from meds_hw.gateware.linalg.product.lane import fabric
 from meds_hw.gateware.linalg.vector.geometry import VectorGeometry
 from meds_hw.gateware.linalg.vector.lanes import ColumnSums
-from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.select import select
 from meds_hw.gateware.storage.ram import Ram
@@ -77,10 +76,7 @@ class Readout(wiring.Component):
         m = Module()
         geometry = self._geometry
         width, constant = geometry.sum_width, Constants(m, geometry.sets, self.select)
-
-        def of_matrix(matrix: Value, quantity: Any) -> Value:
-            options = [constant.lookup(each.each(quantity)) for each in geometry.matrices]
-            return select(matrix, options)
+        of_matrix = partial(geometry.of_matrix, constant)
 
         beats = self._beats(m, of_matrix)
         eta = self._eta(m, beats[_FETCH], beats[-1])
@@ -118,7 +114,6 @@ class Readout(wiring.Component):
             self.result.entries.eq(masked([reducer.o for reducer in self.reducers], used)),
             self.result.last.eq(beats[-1].last),
         ]
-        expose(self, beats=beats, prime=prime)
         return m
 
     def _by_matrix(self, beat: Any, condition: Value) -> Value:
@@ -176,7 +171,7 @@ class Readout(wiring.Component):
         clusters: list[list[Value]] = [[] for _ in self.reducers]
         for cluster, start in enumerate(range(0, geometry.lanes, _CLUSTER * GROUP)):
             idle = delayed(m, ~beat.valid | (beat.group // _CLUSTER != cluster))
-            place = fabric(m, (beat.group % _CLUSTER), f"place{cluster}")
+            place = fabric(m, beat.group % _CLUSTER, f"place{cluster}")
             for lane, registers in enumerate(clusters):
                 if options := sums[start + lane :: GROUP][:_CLUSTER]:
                     registers.append(delayed(m, Mux(idle, 0, select(place, options))))

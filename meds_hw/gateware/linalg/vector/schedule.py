@@ -1,8 +1,9 @@
 """The control of a vector array: storing its matrices, and choosing the next product."""
 
+from functools import partial
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -20,7 +21,7 @@ PAIRS = GROUP // 2
 class RowWriter(wiring.Component):
     """After a pulse on `reload`, turns `rows` into a `write` for each group, a cycle later.
 
-    The rows are those of each matrix that the set has, in turn. `rows.ready` is high until the last.
+    The rows are those of each matrix that the set has, in turn. `rows.ready` falls after the last.
     """
 
     select: Signal
@@ -128,20 +129,15 @@ class ProductSchedule(wiring.Component):
         geometry, step, running = self._geometry, self.step, self.busy
         constant = Constants(m, geometry.sets, self.select)
         matrix, zeros, index = Signal(), Signal(), Signal(range(max(geometry.steps, PAIRS)))
-
-        def of_matrix(quantity: Any) -> Value:
-            options = [constant.lookup(each.each(quantity)) for each in geometry.matrices]
-            return select(matrix, options)
+        of_matrix = partial(geometry.of_matrix, constant, matrix)
 
         pause = constant(self._pause)
         resting, due = Signal.like(pause), Signal.like(self.zeros)
-        last, odd = (
-            index == of_matrix(lambda shape: shape.steps - 1),
-            of_matrix(lambda s: s.rows % 2),
-        )
+        last = index == of_matrix(lambda shape: shape.steps - 1)
+        odd = of_matrix(lambda shape: shape.rows % 2)
 
         wanted = Mux(due.any(), due, self.startable)
-        chosen = Mux(wanted.all(), ~matrix, wanted[1]) if len(wanted) > 1 else Value.cast(0)
+        chosen = Mux(wanted.all(), ~matrix, wanted[1]) if len(wanted) > 1 else Const(0)
         m.d.sync += [self.starts.eq(0), due.eq(due | self.zeros)]
         with m.If(running):
             m.d.sync += index.eq(index + 1)
@@ -167,5 +163,5 @@ class ProductSchedule(wiring.Component):
             self.phase.eq(phase),
             self.takes.eq((reading & (last | (phase == PAIRS - 1))) << matrix),
         ]
-        expose(self, matrix=matrix, zeros_pass=zeros, index=index, resting=resting, due=due)
+        expose(self, index=index, due=due, pause=pause)
         return m
