@@ -47,43 +47,49 @@ class Joiner(wiring.Component):
         m.submodules.words = words = PingPong(BYTES)
         wiring.connect(m, words.o, wiring.flipped(self.o))
         piece, word = self.i.payload, words.i.payload
-        held = Signal(data.ArrayLayout(8, self._max_bytes - 1))
+        held: Any = Signal(data.ArrayLayout(8, self._max_bytes - 1))
         count = Signal(range(self._max_bytes))  # of the bytes in `held`
         flushing = Signal()  # `held` is a word by itself,
         ending = Signal()  # and the last of its string.
         expose(self, words=words, held=held, count=count, flushing=flushing, ending=ending)
 
+        # The bytes in all are `partial`, and 8 more if the size's top bit is set.
         (partial,) = lut_layer(m, "partial", [count[:3] + piece.size[:3]])
-        fills, fills_two, rest = partial[3] | piece.size[3], partial[3] & piece.size[3], partial[:3]
-        if self._max_bytes == _LANES:
-            fills_two = Const(0)
+        fills, rest = partial[3] | piece.size[3], partial[:3]
+        fills_two = partial[3] & piece.size[3] if self._max_bytes > _LANES else Const(0)
         spills = fills_two | fills & (rest != 0)
-        takes = self.i.valid & self.i.ready
-        (gives,) = lut_layer(m, "gives", [flushing | self.i.valid & (fills | piece.last)])
+        gives, closes, flushes = lut_layer(
+            m,
+            "outcome",
+            [
+                flushing | self.i.valid & (fills | piece.last),
+                piece.last & ~spills,
+                piece.last & spills | fills_two,
+            ],
+        )
+        takes = self.i.valid & words.i.ready & ~flushing
         m.d.comb += [
             self.i.ready.eq(words.i.ready & ~flushing),
             words.i.valid.eq(gives),
             word.size.eq(Mux(flushing, count, Mux(fills, _LANES, rest))),
-            word.last.eq(Mux(flushing, ending, piece.last & ~spills)),
+            word.last.eq(Mux(flushing, ending, closes)),
         ]
         with m.If(takes):
-            m.d.sync += [
-                count.eq(Cat(Mux(piece.last & ~fills, 0, rest), fills_two)),
-                flushing.eq(piece.last & spills | fills_two),
-                ending.eq(piece.last),
-            ]
+            m.d.sync += count.eq(Cat(Mux(closes, 0, rest), fills_two))
+            m.d.sync += [flushing.eq(flushes), ending.eq(piece.last)]
         with m.If(flushing & words.i.ready):
             m.d.sync += [count.eq(0), flushing.eq(0)]
 
-        is_held = lut_layer(m, "is_held", [lane < count for lane in range(len(held))])
+        # A layer each, or the mapper chains them.
+        is_held = [lut_layer(m, f"is_held{at}", [at < count])[0] for at in range(len(held))]
         is_new = lut_layer(m, "is_new", [~flushing & (fills | (at < rest)) for at in range(_LANES)])
-        merged = []
-        for lane, byte in enumerate(self._rotated(m, count)):
-            merged.append(Mux(is_new[lane], byte, 0))
-            if lane < len(is_held):
-                merged[lane] = Mux(is_held[lane], held[lane], merged[lane])
-                with m.If(takes & (fills | ~is_held[lane])):
-                    m.d.sync += held[lane].eq(self._or_ninth(byte, lane, count))
+        writes = lut_layer(m, "writes", [takes & (fills | ~each) for each in is_held])
+        rotated = self._rotated(m, count)
+        merged = [Mux(new, byte, 0) for new, byte in zip(is_new, rotated, strict=True)]
+        for lane, byte in enumerate(held):
+            merged[lane] = Mux(is_held[lane], byte, merged[lane])
+            with m.If(writes[lane]):
+                m.d.sync += byte.eq(self._or_ninth(rotated[lane], lane, is_held[lane]))
         m.d.comb += word.data.eq(Cat(lut_layer(m, "merged", merged)))
         return m
 
@@ -94,11 +100,11 @@ class Joiner(wiring.Component):
         near = lut_layer(m, "rotated", [select(count[:2], each) for each in options])
         return [Mux(count[2], near[lane - 4], near[lane]) for lane in range(_LANES)]
 
-    def _or_ninth(self, byte: Value, lane: int, count: Value) -> Value:
-        """What a lane holds on to. A ninth byte falls in the same lane as the first."""
+    def _or_ninth(self, byte: Value, lane: int, is_held: Value) -> Value:
+        """What a lane holds on to. A ninth byte falls in the first lane that was free."""
         if self._max_bytes == _LANES:
             return byte
         size, ninth = self.i.payload.size, self.i.payload.data[8 * _LANES :]
         if lane == _LANES - 1:  # Any other byte here completes a word, and leaves.
             return ninth
-        return Mux((count[:3] == lane) & size[3] & size[0], ninth, byte)
+        return Mux(size[3] & ~is_held, ninth, byte)

@@ -42,7 +42,8 @@ class Planner(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         coming, waiting = self._take_ahead(m)
-        plan, busy, skipping = Signal(coming.shape()), Signal(), Signal()
+        plan: Any = Signal(coming.shape())
+        busy, skipping = Signal(), Signal()
         expose(self, coming=coming, waiting=waiting, plan=plan, busy=busy, skipping=skipping)
 
         advance = ~self.o.valid | self.o.ready

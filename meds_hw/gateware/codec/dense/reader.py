@@ -37,8 +37,8 @@ class BatchReader(wiring.Component):
         m = Module()
         moves = self._moves(m)
         move, batch = moves.payload, self.o.payload
-        previous = Signal(data.ArrayLayout(8, LANES))
-        current = data.ArrayLayout(8, LANES)(self.i.payload)
+        previous: Any = Signal(data.ArrayLayout(8, LANES))
+        current: Any = data.ArrayLayout(8, LANES)(self.i.payload)
         expose(self, previous=previous)
 
         fed = self.i.valid | ~move.takes

@@ -46,7 +46,8 @@ class RowCutter(wiring.Component):
         wiring.connect(m, groups.o, wiring.flipped(self.o))
         job, busy = Signal(layouts.shape), Signal()
         drained = Signal(init=1)  # The job's `end` has been taken.
-        previous, held = Signal(layouts.entries), Signal(range(LANES))
+        previous: Any = Signal(layouts.entries)
+        held = Signal(range(LANES))  # the entries at the top of `previous` that are still to come
         ahead, last = Signal(len(job.top) - 3), Signal()  # the groups of this row after this one
         expose(self, groups=groups, job=job, busy=busy, drained=drained)
         expose(self, previous=previous, held=held, ahead=ahead, last=last)

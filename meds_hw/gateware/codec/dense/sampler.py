@@ -43,7 +43,8 @@ class DenseSampler(wiring.Component):
 
     Each clock handles eight candidates, within the limits of a word in and a group out, and a job
     takes at most one cycle more. Once a job of one row has its entries, it soon skips the rest of
-    its bytes, eight per clock. A group is on offer five cycles after the word that completes it.
+    its bytes, eight per clock. Kept candidates travel in eights, and a group is on offer five
+    cycles after the word that completes the eight with its last entry, or after the job's end.
     Timing depends on which candidates were dropped, and never on the values of the others.
 
     `idle` says that every job that was taken has passed all its bytes, and `o` is empty.
