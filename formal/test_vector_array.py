@@ -4,14 +4,16 @@ import pytest
 from amaranth import Cat, Mux, Signal
 
 from formal.bench import Bench
+from formal.field_units import reducer_bench
 from formal.memories import queued
 from formal.planted import Bug
-from formal.runner import induction, prove, refute, split_induction
+from formal.runner import bit_induction, induction, prove, refute, split_induction
 from formal.streams import check_streams, fires
 from meds_hw.gateware.codec.slices import groups
 from meds_hw.gateware.counters import Counter
-from meds_hw.gateware.field.reduce import Reducer
+from meds_hw.gateware.field.reduce import Fold, Reducer
 from meds_hw.gateware.linalg.vector import MatrixShape, StoredMatrix, VectorArray
+from meds_hw.gateware.linalg.vector.geometry import VectorGeometry
 from meds_hw.gateware.linalg.vector.lanes import ColumnSums, WinogradSum
 from meds_hw.gateware.linalg.vector.queues import ProductQueues
 from meds_hw.gateware.linalg.vector.schedule import PAIRS, ProductSchedule
@@ -22,6 +24,26 @@ PLAIN, ADDING = MatrixShape(9, 2, 3), MatrixShape(6, 9, 3)
 
 METHOD = split_induction(26)
 """A product is over within so many cycles."""
+
+FULL_SIZE = [
+    VectorGeometry([StoredMatrix([MatrixShape(rows, 1, 127), MatrixShape(fewer_rows, 1, 509)])])
+    for rows, fewer_rows in [(77, 37), (151, 70)]
+]
+"""The arrays whose reducers are proved. Only the rows and the moduli matter to those."""
+
+
+def reducers_bench():
+    return reducer_bench([(each.field, each.sum_width, each.largest_sum) for each in FULL_SIZE])
+
+
+def test_every_sum_comes_out_reduced():
+    prove(reducers_bench(), bit_induction(6))
+
+
+@pytest.mark.slow
+def test_reducers_that_drop_a_carry_fail():
+    bug = Bug(Fold, "max(self.bounds).bit_length() - zeros", "self.cut - zeros")
+    refute(reducers_bench, bug, "keeps_the_residue", bit_induction(6), cycles=10)
 
 
 def sum_bench():

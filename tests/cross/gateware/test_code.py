@@ -2,7 +2,10 @@
 
 import pytest
 
-from meds_hw.gateware.cross.code import Code
+from formal.test_vector_array import FULL_SIZE
+from meds_hw.gateware.cross.code import Code, stored_matrices
+from meds_hw.gateware.linalg.vector.geometry import VectorGeometry
+from meds_hw.schemes.cross.sets import LEVEL_1_SETS, STANDARD_SETS
 from tests.cross.cores import BRIEF, SMALL, UNEVEN
 from tests.cross.gateware.code_vectors import CodeVectors
 from tests.gateware.groups import plain
@@ -74,3 +77,11 @@ def test_a_stalled_syndrome_does_not_hold_up_lifts():
     trial = Trial([BRIEF], BRIEF, count=12)
     sender = trial.sender(trial.block.word, trial.words[:7])
     simulate(trial.block, trial.load, sender, *trial.lifts(), limit=1000)
+
+
+@pytest.mark.parametrize("sets", [LEVEL_1_SETS, STANDARD_SETS], ids=["level 1", "all"])
+def test_its_reducers_are_among_those_that_are_proved(sets):
+    def bounds(geometry):
+        return {q: geometry.largest_sum(q) for q in geometry.field.primes}
+
+    assert bounds(VectorGeometry(stored_matrices(sets))) in map(bounds, FULL_SIZE)

@@ -50,7 +50,7 @@ class WinogradSum(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         pre_added = delayed(m, delayed(m, self.x[1]) + delayed(m, self.y[0]))
-        added = delayed(m, fabric(m, self.x[0] + self.y[1], "added"))
+        added = delayed(m, self.x[0] + self.y[1], 2)  # Both registers are the DSP's.
         m.d.comb += self.o.eq(_running_sum(m, pre_added, added, self.fresh, len(self.o)))
         return m
 
@@ -58,9 +58,9 @@ class WinogradSum(wiring.Component):
 class ColumnSums(wiring.Component):
     """Holds the matrices, and sums (x₀ + y₁)(x₁ + y₀) over the steps, for each column y.
 
-    Nothing stalls. `x` comes a cycle after its `step`. Each group of eight lanes works a cycle later
-    than the one before it, so group g has its `sums` `LATENCY` + g cycles after the last step, for
-    one cycle. `xi` is the sum of x₀·x₁, at `LATENCY` − 1.
+    Nothing stalls. `x` comes a cycle after its `step`. Each group of eight lanes works a cycle
+    later than the one before it, so group g has its `sums` `LATENCY` + g cycles after the last
+    step, for one cycle. `xi` is the sum of x₀·x₁, at `LATENCY` − 1.
     """
 
     LATENCY = 7

@@ -19,7 +19,7 @@ PAIRS = GROUP // 2
 
 
 class RowWriter(wiring.Component):
-    """After a pulse on `reload`, turns `rows` into a `write` for each group, a cycle later.
+    """After a pulse on `reload`, gives each group of `rows` its place in `write`.
 
     The rows are those of each matrix that the set has, in turn. `rows.ready` falls after the last.
     """
@@ -59,22 +59,19 @@ class RowWriter(wiring.Component):
             for matrix in (0, -1)
         )
 
-        row, group = Signal.like(write.row), Signal(geometry.groups, init=1)
-        taken = rows.valid & rows.ready
-        m.d.sync += [
-            write.groups.eq(Mux(taken, group, 0)),
-            write.row.eq(row),
-            write.entries.eq(rows.payload.entries),
-        ]
-        with m.If(taken):
-            m.d.sync += group.eq(Mux(rows.payload.last, 1, group << 1))
+        # The next place is written in every cycle, and only a group that is taken moves on from it.
+        row, place, taken = write.row, write.groups, rows.valid & rows.ready
+        m.d.comb += write.entries.eq(rows.payload.entries)
         with m.If(self.reload):
-            m.d.sync += [rows.ready.eq(1), row.eq(first_start)]
+            m.d.sync += [rows.ready.eq(1), place.eq(1), row.eq(first_start)]
         with m.Elif(taken & rows.payload.last):
             m.d.sync += [
                 rows.ready.eq(row != last_end),
+                place.eq(row != last_end),
                 row.eq(Mux(row == first_end, last_start, row + 1)),
             ]
+        with m.Elif(taken):
+            m.d.sync += place.eq(place << 1)
         return m
 
 
