@@ -55,9 +55,9 @@ def shuffle_words(params: CrossSet) -> int:
 class Shuffle(wiring.Component):
     """Makes b from the words of its XOF on `i`, once after a scrub, by Fisher and Yates's shuffle.
 
-    `o` gives b_0 … b_(t−1), each as soon as it is final, and at most one in two cycles. A draw takes
-    2 cycles. Zero bits follow the `last` word, and words that are left over are dropped, one per
-    clock. `done` rises when all bits are given and the `last` word is taken.
+    `o` gives b_0 … b_(t−1), each as soon as it is final, and at most one in two cycles. A draw
+    takes 2 cycles. Zero bits follow the `last` word, and words that are left over are dropped, one
+    per clock. `done` rises when all bits are given and the `last` word is taken.
     """
 
     select: Signal
@@ -122,7 +122,8 @@ class Shuffle(wiring.Component):
             rests.eq(self.o.valid & self.o.ready),
             self.done.eq(finished & drained & ~swaps & ~gives & queue.empty),
         ]
-        expose(self, changes=changes, position=position, target=target, swaps=swaps)
+        expose(self, changes=changes, queue=queue, position=position, target=target, swaps=swaps)
+        expose(self, begun=begun, finished=finished, drained=drained)
         return m
 
     def _read(

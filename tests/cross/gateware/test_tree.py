@@ -11,24 +11,12 @@ from meds_hw.model.cross.tree import ROOT, published_nodes, shape_of
 from meds_hw.schemes.cross import CROSS_RSDPG_192_BALANCED, CROSS_RSDPG_256_FAST, STANDARD_SETS
 from meds_hw.schemes.cross.bounds import longest_cover
 from tests.cross.cores import BRIEF, DEEP, SMALL, UNEVEN, WIDE
+from tests.cross.places import place_of_each_node
 from tests.harness import receive, send, simulate
 
 
 def with_rounds(t, w):
     return replace(UNEVEN, name=f"t{t}", t=t, w=w, slots=longest_cover(t, w))
-
-
-def place_of_each_node(params):
-    shape, t = shape_of(params), params.t
-    place = {ROOT: root_place(params)}
-    for node, children in shape.children.items():
-        split = shape.rounds[children[1 % len(children)]][0]
-        if params.trees:
-            first = split - 1 if split % 2 else 2 * (t - 1) - split
-        else:
-            first = t if node == ROOT else shape.rounds[node][0]
-        place |= {child: first + index for index, child in enumerate(children)}
-    return place
 
 
 def challenge(params, seed):

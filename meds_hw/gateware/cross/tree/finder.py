@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.cross.tree.layout import TreeSizes, children_place
 from meds_hw.gateware.cross.tree.numbers import ones, smeared
-from meds_hw.gateware.cross.tree.walk import marks_port
+from meds_hw.gateware.cross.tree.walker import marks_port
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.program.constants import Constants
 
@@ -22,7 +22,7 @@ class CoverFinder(wiring.Component):
     """Takes the bits of b, and after each visits the inner nodes that end with its round.
 
     A stack says of each subtree that still lacks its parent whether it is all hidden. A visit joins
-    the top two and writes the result to `marks`. If just one of them is hidden, that one is `found`.
+    the top two and writes the result to `marks`. If just one is hidden, that one is `found`.
     So the nodes of one depth are found from left to right, and at least two cycles apart.
 
     A bit takes a cycle and one for each visit, but at least two. `done` follows the last visit.

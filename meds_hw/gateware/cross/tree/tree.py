@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out, connect, flipped
 from meds_hw.gateware.cross.tree.finder import CoverFinder
 from meds_hw.gateware.cross.tree.layout import TreeSizes
 from meds_hw.gateware.cross.tree.lister import CoverLister
-from meds_hw.gateware.cross.tree.walk import Walk
+from meds_hw.gateware.cross.tree.walker import TreeWalker
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 from meds_hw.schemes.cross.sets import CrossSet
 
@@ -23,8 +23,8 @@ class Tree(wiring.Component):
     `down` and `up` offer inner nodes after a pulse on `start`, and with `sparse` once b is known
     too. `down` has those whose seed is to be expanded: all, or with `sparse` those whose seed the
     path gives or leads to. `up` has those whose digest is to be computed: all, or with `sparse`
-    those that the proof does not stand for. Each beat has the place of the `node`, that of the first
-    of its `count` `children`, and:
+    those that the proof does not stand for. Each beat has the place of the `node`, that of the
+    first of its `count` `children`, and:
 
     - `number`, on `down`: the node's official number, which is the tag of its XOF.
     - `rounds`: on `down`, the rounds below this have their seeds, if they get any, once this beat
@@ -70,8 +70,8 @@ class Tree(wiring.Component):
         m = Module()
         m.submodules.finder = finder = CoverFinder(self._sizes)
         m.submodules.lister = lister = CoverLister(self._sizes)
-        m.submodules.down = down = Walk(self._sizes, rising=False)
-        m.submodules.up = up = Walk(self._sizes, rising=True)
+        m.submodules.down = down = TreeWalker(self._sizes, rising=False)
+        m.submodules.up = up = TreeWalker(self._sizes, rising=True)
         share_scrub(m, self.scrub, lister, down, up)
         m.d.comb += [part.select.eq(self.select) for part in (finder, lister, down, up)]
 

@@ -19,7 +19,7 @@ def marks_port(sizes: TreeSizes) -> Any:
     return RamSignature(1, 1 << sizes.height).members["write"].signature.flip()
 
 
-class Walk(wiring.Component):
+class TreeWalker(wiring.Component):
     """Offers on `o`, once `enable` is high, the nodes to hash on the way down, or up if `rising`.
 
     A node takes 6 cycles, or 2 if it is left out. With `sparse`, `enable` must wait for `marks`.

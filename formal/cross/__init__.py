@@ -1,0 +1,1 @@
+"""The proofs about CROSS's own blocks."""
