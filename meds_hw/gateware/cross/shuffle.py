@@ -10,8 +10,8 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.codec.widths import WORD
-from meds_hw.gateware.cross.tree.layout import is_challenged
-from meds_hw.gateware.cross.tree.numbers import smeared
+from meds_hw.gateware.cross.bits import bit_length, smeared
+from meds_hw.gateware.cross.needs import is_challenged
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.payloads import BEAT
 from meds_hw.gateware.probes import expose
@@ -148,12 +148,5 @@ class Shuffle(wiring.Component):
                 lacking.eq(lacking >> 1),
             ]
         with m.If(cuts):
-            m.d.sync += Cat(offset, lacking[0]).eq(offset + _bit_length(largest))
+            m.d.sync += Cat(offset, lacking[0]).eq(offset + bit_length(largest))
         return window >> offset, ~lacking[0], drained
-
-
-def _bit_length(value: Value) -> Value:
-    length: Any = 0
-    for index, bit in enumerate(value):
-        length = Mux(bit, index + 1, length)
-    return length

@@ -130,6 +130,15 @@ def test_a_set_alone(params):
     check(params, hidden, True, run([params], params, hidden, sparse=True)[0])
 
 
+@pytest.mark.parametrize("t", [5, 6, 7])
+def test_each_round_as_the_only_opened_one(t):
+    """The last node of the lowest level has a different kind of parent for each t."""
+    params = with_rounds(t, t - 1)
+    for opened in range(t):
+        hidden = [i != opened for i in range(t)]
+        check(params, hidden, True, run([params], params, hidden, sparse=True)[0])
+
+
 def test_a_standard_tree_starts_early_ends_soon_and_seldom_waits():
     params = CROSS_RSDPG_192_BALANCED
     hidden = challenge(params, 3)

@@ -67,7 +67,6 @@ class ChunkCourse(Course):
         offset, chunk = Signal(low), Signal(sizes.height - low)
         lowest, highest = 1, (1 << sizes.height) - 1
         span = Signal(sizes.height, init=lowest if rising else highest)  # a node's rounds, less one
-        first_span = span.init
         start = Cat(offset, chunk) & ~span
         m.d.comb += self.split.eq(start | span & ~(span >> 1))
         split = delayed(m, self.split)
@@ -99,16 +98,16 @@ class ChunkCourse(Course):
                     waits.eq(rising | has_hashed | self.wanted),
                 ]
             with m.Else():
-                m.d.sync += [offset.eq(0), span.eq(first_span), chunk.eq(chunk + 1)]
+                m.d.sync += [offset.eq(0), span.eq(span.init), chunk.eq(chunk + 1)]
                 m.d.sync += [has_hashed.eq(0), waits.eq(0)]
 
-        # Rising, a node above the lowest level asks for its whole chunk.
+        # Above the lowest level, a node vouches for none of its chunk, or rising needs it all.
         is_lowest = ~span[1:].any()
-        reached = Cat(Mux(is_lowest, split[:low], -rising)[:low], chunk)
         if rising:
-            rounds = Mux(last_chunk & ~is_lowest, last_round, reached) + 1
+            chunk_end = Mux(last_chunk, last_round[:low], (1 << low) - 1)
+            rounds = Cat(Mux(is_lowest, split[:low], chunk_end)[:low], chunk) + 1
         else:
-            rounds = reached + is_lowest
+            rounds = Cat(split[:low] & is_lowest.replicate(low), chunk) + is_lowest
             m.d.comb += task.number.eq(node_number(m, constant, sizes.with_trees, split, span))
         m.d.comb += [
             task.node.eq(_place(m, start, span, last_round)),
@@ -146,19 +145,20 @@ class QuarterCourse(Course):
         node = Signal(range(root + 1), init=0 if rising else root)
         at_root, quarter = node[-1], node[:-1]
         first = Signal(range(longest + 1))
-        share = (t[2:] + (quarter < t[:2]))[: len(task.count)]
-        count = delayed(m, Mux(at_root, QUARTERS, share))
-        end = delayed(m, (first + Mux(at_root, 0, count))[: len(first)])
+        share = ((t >> len(quarter)) + (quarter < t[: len(quarter)]))[: len(task.count)]
+        rounds = delayed(m, Mux(at_root, 0, share))
+        end = delayed(m, (first + rounds)[: len(first)])
+        following = Mux(at_root, 0, quarter + 1)
         with m.If(self.step):
-            m.d.sync += [node.eq(Mux(at_root, 0, node + 1)), first.eq(end)]
+            m.d.sync += [node.eq(following), first.eq(end)]
 
         m.d.comb += [
             self.wanted.eq(rising | ~self.sparse),
             self.final.eq(node == (root if rising else QUARTERS - 1)),
             task.node.eq(delayed(m, t + node)),
             task.children.eq(first if rising else Mux(at_root, t, first)),  # `first` ends at t
-            task.count.eq(count),
-            task.number.eq(0 if rising else Mux(at_root, 0, quarter + 1)),
+            task.count.eq(rounds | Mux(at_root, QUARTERS, 0)),
+            task.number.eq(0 if rising else following),
             task.rounds.eq(end),
             task.waits.eq(node == (root if rising else 0)),
         ]

@@ -6,9 +6,9 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from meds_hw.gateware.cross.bits import ones, smeared
 from meds_hw.gateware.cross.tree.layout import TreeSizes, children_place
-from meds_hw.gateware.cross.tree.numbers import ones, smeared
-from meds_hw.gateware.cross.tree.walker import marks_port
+from meds_hw.gateware.cross.tree.marks import visit_layout
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.program.constants import Constants
 
@@ -21,16 +21,17 @@ def find_layout(sizes: TreeSizes) -> data.StructLayout:
 class CoverFinder(wiring.Component):
     """Takes the bits of b, and after each visits the inner nodes that end with its round.
 
-    A stack says of each subtree that still lacks its parent whether it is all hidden. A visit joins
-    the top two and writes the result to `marks`. If just one is hidden, that one is `found`.
-    So the nodes of one depth are found from left to right, and at least two cycles apart.
+    A stack says of each subtree that still lacks its parent whether it is all hidden. A `visit`
+    joins the top two, and if just one of them is hidden, that one is `found`. So the nodes of one
+    depth are found from left to right, and at least two cycles apart. Without trees, each hidden
+    round is found.
 
     A bit takes a cycle and one for each visit, but at least two. `done` follows the last visit.
     """
 
     select: Signal
     bits: Any
-    marks: Any
+    visit: Any
     found: Any
     done: Signal
 
@@ -40,7 +41,7 @@ class CoverFinder(wiring.Component):
             {
                 "select": In(range(len(sizes.sets))),
                 "bits": In(stream.Signature(1)),
-                "marks": Out(marks_port(sizes)),
+                "visit": Out(visit_layout(sizes)),
                 "found": Out(find_layout(sizes)),
                 "done": Out(1),
             }
@@ -98,8 +99,8 @@ class CoverFinder(wiring.Component):
             found.place.eq(Mux(trees, children_place(split, last_round) | right, split)),
         ]
         m.d.comb += [
-            self.marks.en.eq(visiting),
-            self.marks.addr.eq(split),
-            self.marks.data.eq(left & right),
+            self.visit.valid.eq(visiting),
+            self.visit.split.eq(split),
+            self.visit.hidden.eq(Cat(left, right)),
         ]
         return m

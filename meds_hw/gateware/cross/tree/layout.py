@@ -16,14 +16,9 @@ from amaranth import Cat, Const, Mux, Value
 from amaranth.lib import data
 
 from meds_hw.gateware.program.constants import Constants
-from meds_hw.protocol import Command, PacketField
 from meds_hw.schemes.cross.bounds import ceil_log2
 from meds_hw.schemes.cross.conventions import QUARTERS
 from meds_hw.schemes.cross.sets import CrossSet
-
-
-def is_challenged(command: Command) -> bool:
-    return PacketField.SIGNATURE in command.takes + command.gives
 
 
 def root_place(params: CrossSet) -> int:

@@ -7,8 +7,9 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.counters import Counter
+from meds_hw.gateware.cross.needs import is_challenged
 from meds_hw.gateware.cross.tree.finder import find_layout
-from meds_hw.gateware.cross.tree.layout import TreeSizes, is_challenged
+from meds_hw.gateware.cross.tree.layout import TreeSizes
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.storage.fifo import Fifo
@@ -80,7 +81,7 @@ class CoverLister(wiring.Component):
         depth, index = Signal.like(self.found.depth), Signal.like(length)
         backwards, blank, gives = Signal(), Signal(), Signal()
         slot = Counter(m, gives, constant(lambda params: params.slots - 1), name="slot")
-        exhausted = delayed(m, index == length)
+        exhausted, is_last = delayed(m, index == length), delayed(m, slot.last)
         position = Mux(backwards, length + ~index, index)[: len(index)]
         m.d.comb += [
             lengths.read.addr.eq(Mux(self.complete, depth, self.found.depth)),
@@ -109,7 +110,7 @@ class CoverLister(wiring.Component):
                         m.d.comb += gives.eq(1)
                         m.d.sync += index.eq(index + 1)
                         m.next = "compare"
-                        with m.If(slot.last):
+                        with m.If(is_last):
                             m.next = "idle"
                 with m.Elif(trees):
                     m.d.sync += [
@@ -124,7 +125,7 @@ class CoverLister(wiring.Component):
             queue.i.valid.eq(delayed(m, gives, lists.latency)),
             queue.i.payload.place.eq(Mux(has_node, lists.read.data, 0)),
             queue.i.payload.blank.eq(~has_node),
-            queue.i.payload.last.eq(delayed(m, slot.carry, lists.latency)),
+            queue.i.payload.last.eq(delayed(m, is_last, lists.latency)),
         ]
         return m
 

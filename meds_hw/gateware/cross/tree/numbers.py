@@ -8,27 +8,15 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
 
-from amaranth import Cat, Const, Module, Value
+from amaranth import Module, Value
 
+from meds_hw.gateware.cross.bits import bit_length, ones, smeared
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.select import select
 from meds_hw.schemes.cross.sets import CrossSet
 
 NUMBER_LATENCY = 4
-
-
-def smeared(value: Value) -> Value:
-    """Ones from the highest one of `value` down."""
-    return Cat(value[bit:].any() for bit in range(len(value)))
-
-
-def ones(value: Value) -> Value:
-    """How many bits are set. Tables of three bits map better than a chain of adders."""
-    table = [Const(each.bit_count(), 2) for each in range(8)]
-    threes = [value[at : at + 3] for at in range(0, len(value), 3)]
-    total = sum((select(three, table[: 1 << len(three)]) for three in threes), Const(0, 0))
-    return total[: len(value).bit_length()]
 
 
 def rightmost_numbers(t: int, depths: int) -> list[int]:
@@ -56,7 +44,7 @@ def node_number(
     last_round, height = constant(lambda params: params.t - 1), len(split)
     parted = delayed(m, smeared(split ^ last_round))  # from where the way leaves the last round's
     depth = delayed(m, ones(((last_round | parted) & ~span)[1:]))
-    left_turns = delayed(m, (~split & parted)[1:] >> delayed(m, ones(span[1:])))
+    left_turns = delayed(m, (~split & parted)[1:] >> delayed(m, bit_length(span[1:])))
 
     sizes = sorted({each.t for each in sets})
     size = constant(lambda params: sizes.index(params.t) if params.trees else 0)

@@ -85,8 +85,12 @@ class Tree(wiring.Component):
             started.eq(started | self.start),
             enable.eq(started & (finder.done | ~self.sparse)),
         ]
-        for walk, port, done in (down, self.down, self.down_done), (up, self.up, self.up_done):
-            connect(m, finder.marks, walk.marks)
-            connect(m, walk.o, flipped(port))
-            m.d.comb += [walk.sparse.eq(self.sparse), walk.enable.eq(enable), done.eq(walk.done)]
+        for walker, port, done in (down, self.down, self.down_done), (up, self.up, self.up_done):
+            connect(m, walker.o, flipped(port))
+            m.d.comb += [
+                walker.sparse.eq(self.sparse),
+                walker.visit.eq(finder.visit),
+                walker.enable.eq(enable),
+                done.eq(walker.done),
+            ]
         return m

@@ -7,28 +7,23 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.cross.tree.courses import TASK_LATENCY, ChunkCourse, Course, QuarterCourse
-from meds_hw.gateware.cross.tree.layout import TreeSizes, is_challenged
+from meds_hw.gateware.cross.tree.layout import TreeSizes
+from meds_hw.gateware.cross.tree.marks import Marks, visit_layout
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.select import select
-from meds_hw.gateware.storage.ram import Ram, RamSignature
-from meds_hw.gateware.storage.scrub import SCRUB, share_scrub, using
-
-
-def marks_port(sizes: TreeSizes) -> Any:
-    """Writes, at an inner node's split, whether its rounds are all hidden."""
-    return RamSignature(1, 1 << sizes.height).members["write"].signature.flip()
+from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 
 
 class TreeWalker(wiring.Component):
     """Offers on `o`, once `enable` is high, the nodes to hash on the way down, or up if `rising`.
 
-    A node takes 6 cycles, or 2 if it is left out. With `sparse`, `enable` must wait for `marks`.
+    A node takes 6 cycles, or 2 if it is left out. With `sparse`, `enable` must follow each `visit`.
     """
 
     select: Signal
     sparse: Signal
     enable: Signal
-    marks: Any
+    visit: Any
     o: Any
     done: Signal
     scrub: Any
@@ -40,7 +35,7 @@ class TreeWalker(wiring.Component):
                 "select": In(range(len(sizes.sets))),
                 "sparse": In(1),
                 "enable": In(1),
-                "marks": In(marks_port(sizes)),
+                "visit": In(visit_layout(sizes)),
                 "o": Out(stream.Signature(sizes.task)),
                 "done": Out(1),
                 "scrub": In(SCRUB),
@@ -81,9 +76,11 @@ class TreeWalker(wiring.Component):
         if sizes.with_trees:
             m.submodules.chunks = chunks = ChunkCourse(sizes, rising=self._rising)
             courses.append(chunks)
-            m.submodules.hidden = hidden = Ram(1, 1 << sizes.height, block=False)
-            using(hidden, lambda params, command: params.t * is_challenged(command))
-            share_scrub(m, self.scrub, hidden)
-            wiring.connect(m, wiring.flipped(self.marks), hidden.write)
-            m.d.comb += [hidden.read.addr.eq(chunks.split), chunks.hidden.eq(hidden.read.data)]
+            m.submodules.marks = marks = Marks(sizes)
+            share_scrub(m, self.scrub, marks)
+            m.d.comb += [
+                marks.visit.eq(self.visit),
+                marks.split.eq(chunks.split),
+                chunks.hidden.eq(marks.hidden),
+            ]
         return courses
