@@ -8,7 +8,7 @@ from meds_hw.gateware.cross.tree import Tree, leaf_place, places, root_place
 from meds_hw.gateware.cross.tree.numbers import rightmost_numbers
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.model.cross.tree import ROOT, published_nodes, shape_of
-from meds_hw.schemes.cross import CROSS_RSDPG_192_BALANCED, CROSS_RSDPG_256_FAST, STANDARD_SETS
+from meds_hw.schemes.cross import CROSS_RSDP_192_SMALL, CROSS_RSDPG_192_BALANCED, CROSS_RSDPG_256_FAST, STANDARD_SETS
 from meds_hw.schemes.cross.bounds import longest_cover
 from tests.cross.cores import BRIEF, DEEP, SMALL, UNEVEN, WIDE
 from tests.cross.places import place_of_each_node
@@ -153,10 +153,14 @@ def test_a_standard_tree_starts_early_ends_soon_and_seldom_waits():
     assert when["now"] <= 8 * params.t
 
 
-def test_a_standard_set_without_trees():
-    params = CROSS_RSDPG_256_FAST
+@pytest.mark.parametrize(
+    ("params", "sparse"),
+    [(CROSS_RSDPG_256_FAST, False), (CROSS_RSDP_192_SMALL, True)],
+    ids=["signing without trees", "verifying with leaves at three depths"],
+)
+def test_a_standard_set(params, sparse):
     hidden = challenge(params, 4)
-    check(params, hidden, False, run(list(STANDARD_SETS), params, hidden, sparse=False)[0])
+    check(params, hidden, sparse, run(list(STANDARD_SETS), params, hidden, sparse=sparse)[0])
 
 
 @pytest.mark.parametrize("params", [*STANDARD_SETS, *SMALL.sets], ids=lambda params: params.name)
