@@ -8,14 +8,14 @@ from formal.memories import queued
 from formal.planted import Bug
 from formal.runner import prove, refute, split_induction
 from formal.streams import check_streams, fires
-from meds_hw.gateware.cross.shuffle import Shuffle
+from meds_hw.gateware.cross.shuffle import ChallengeShuffle
 from tests.cross.cores import UNEVEN
 
 METHOD = split_induction(4)
 
 
 def shuffle_bench(params=UNEVEN):
-    b, shuffle, t, w = Bench(), Shuffle([params]), params.t, params.w
+    b, shuffle, t, w = Bench(), ChallengeShuffle([params]), params.t, params.w
     dut, m = b.add(shuffle), b.m
     m.d.comb += shuffle.scrub.active.eq(0)
     check_streams(b, shuffle)
@@ -59,8 +59,8 @@ def test_shuffle():
 @pytest.mark.parametrize(
     ("bug", "claim"),
     [
-        (Bug(Shuffle, "bit ^ began_hidden", "changes.read.data"), "weight"),
-        (Bug(Shuffle, "judges & (difference >= 0)", "judges"), "index"),
+        (Bug(ChallengeShuffle, "bit ^ began_hidden", "changes.read.data"), "weight"),
+        (Bug(ChallengeShuffle, "judges & (difference >= 0)", "judges"), "index"),
     ],
     ids=["a bit is stored as a change of the wrong position", "no draw is dropped"],
 )

@@ -20,7 +20,7 @@ from meds_hw.gateware.cross.rounds.store import RoundStore
 from meds_hw.gateware.cross.rounds.sweep import Sweep
 from meds_hw.gateware.cross.rounds.walk import ChallengesSignature, Walk
 from meds_hw.gateware.cross.shape import EngineShape
-from meds_hw.gateware.cross.shuffle import Shuffle
+from meds_hw.gateware.cross.shuffle import ChallengeShuffle
 from meds_hw.gateware.cross.supply import Supply
 from meds_hw.gateware.cross.tree import Tree
 from meds_hw.gateware.program.constants import Constants
@@ -134,7 +134,7 @@ class CrossDatapath:
     def _add_tree(self) -> None:
         m, sets, second = self._m, self.shape.sets, self.challenges.second
         self.tree = tree = self._add("tree", Tree(sets))
-        shuffle = self._add("shuffle", Shuffle(sets))
+        shuffle = self._add("shuffle", ChallengeShuffle(sets))
         link(m, self.stations["answerer"].o, shuffle.i)
         link(m, shuffle.o, tree.bits)
         m.d.comb += tree.sparse.eq(self._verifying)

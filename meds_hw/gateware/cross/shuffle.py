@@ -52,8 +52,8 @@ def shuffle_words(params: CrossSet) -> int:
     return ceil(min(map(enough_bits, rates)) / WORD)
 
 
-class Shuffle(wiring.Component):
-    """Makes b from the words of its XOF on `i`, once after a scrub, by Fisher and Yates's shuffle.
+class ChallengeShuffle(wiring.Component):
+    """Makes b from the words of its XOF on `i`, once after a scrub, by a Fisher–Yates shuffle.
 
     `o` gives b_0 … b_(t−1), each as soon as it is final, and at most one in two cycles. A draw
     takes 2 cycles. Zero bits follow the `last` word, and words that are left over are dropped, one

@@ -3,7 +3,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from meds_hw.gateware.cross.shuffle import Shuffle, shuffle_words
+from meds_hw.gateware.cross.shuffle import ChallengeShuffle, shuffle_words
 from meds_hw.model.cross import challenges
 from meds_hw.model.cross.hashes import xof
 from meds_hw.schemes.cross import CROSS_RSDP_128_BALANCED, CROSS_RSDP_128_SMALL, STANDARD_SETS
@@ -14,7 +14,7 @@ from tests.harness import receive, send, simulate
 
 def run(sets, params, string, stall=0.0):
     """b, and the cycles at which its bits left."""
-    shuffle, bits, times = Shuffle(sets), [], []
+    shuffle, bits, times = ChallengeShuffle(sets), [], []
     beats = [{"data": word, "last": 0} for word in words(string)]
     beats[-1]["last"] = 1
 

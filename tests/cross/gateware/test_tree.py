@@ -8,7 +8,12 @@ from meds_hw.gateware.cross.tree import Tree, leaf_place, places, root_place
 from meds_hw.gateware.cross.tree.numbers import rightmost_numbers
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.model.cross.tree import ROOT, published_nodes, shape_of
-from meds_hw.schemes.cross import CROSS_RSDP_192_SMALL, CROSS_RSDPG_192_BALANCED, CROSS_RSDPG_256_FAST, STANDARD_SETS
+from meds_hw.schemes.cross import (
+    CROSS_RSDP_192_SMALL,
+    CROSS_RSDPG_192_BALANCED,
+    CROSS_RSDPG_256_FAST,
+    STANDARD_SETS,
+)
 from meds_hw.schemes.cross.bounds import longest_cover
 from tests.cross.cores import BRIEF, DEEP, SMALL, UNEVEN, WIDE
 from tests.cross.places import place_of_each_node
