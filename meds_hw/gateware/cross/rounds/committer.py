@@ -16,7 +16,7 @@ from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.arithmetic import Multiplier, Subtractor
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.storage.fifo import Fifo
-from meds_hw.gateware.storage.ram import Ram
+from meds_hw.gateware.storage.scratch import Scratch
 from meds_hw.gateware.storage.scrub import SCRUB, Lifetime, share_scrub
 from meds_hw.gateware.streams import link
 
@@ -75,23 +75,22 @@ class Committer(wiring.Component):
     def _subtract(self, m: Module, constant: Constants) -> list[Value]:
         """The exponents of a response or of the key pass as they are, with any padding bits."""
         shape, work = self._shape, self.work
-        secret = Ram(shape.exponents, max(shape.groups, 2), block=False, lifetime=Lifetime.KEY)
+        depth = max(shape.groups, 2)
+        secret = Scratch(shape.exponents.size, depth, {Lifetime.KEY: range(depth)})
         m.submodules.secret = secret
         share_scrub(m, self.scrub, secret)
-        index = Signal.like(secret.read.addr)
-        m.d.sync += index.eq(secret.read.addr)
         m.d.comb += [
-            secret.read.addr.eq(Mux(work.valid, Mux(work.masks.last, 0, index + 1), index)),
-            secret.write.en.eq(work.valid & work.purpose.is_key),
-            secret.write.addr.eq(index),
-            secret.write.data.eq(work.masks.exponents),
+            secret.seek.valid.eq(work.valid & work.masks.last),
+            secret.i.valid.eq(work.valid & work.purpose.is_key),
+            secret.i.payload.eq(work.masks.exponents),
+            secret.o.ready.eq(work.valid),
         ]
         subtracts, results = work.purpose.gives_v & ~self.verifying, []
         for lane, exponent in enumerate(work.masks.exponents):
             m.submodules[f"subtractor{lane}"] = unit = Subtractor(shape.exponent_field)
             m.d.comb += [
                 unit.prime.eq(constant(shape.problem_index)),
-                unit.a.eq(Mux(subtracts, secret.read.data[lane], exponent)),
+                unit.a.eq(Mux(subtracts, shape.exponents(secret.o.payload)[lane], exponent)),
                 unit.b.eq(Mux(subtracts, exponent, 0)),
             ]
             results.append(unit.o)
