@@ -69,12 +69,12 @@ class CrossDatapath:
         plan = {"expander": ((), recipes.longest_output)}
         if shape.stations == 3:
             plan["answerer"] = (("pumped", "message", "y"), recipes.longest_answerer_output)
-            plan["committer"] = (("syndrome", "v"), lambda params: slots.DIGEST)
+            plan["committer"] = (("syndrome", "v"), lambda params: words(params.digest_size))
         else:
             plan["answerer"] = (FEEDS, recipes.longest_answerer_output)
         self.stations: dict[str, Station] = {}
         for name, (feeds, longest) in plan.items():
-            most = max(longest(params) * words(params.seed_size) for params in shape.sets)
+            most = max(map(longest, shape.sets))
             self.stations[name] = self._add(f"{name}_station", Station(shape, feeds, most))
         readers = list(self.stations.values())
         writers = readers[1:] if shape.stations == 3 else readers
@@ -100,7 +100,7 @@ class CrossDatapath:
         for station, writer in zip(writers, heap.writers, strict=False):
             wiring.connect(m, station.writer, writer)
         if shape.stations == 3:
-            m.d.comb += self.stations["expander"].writer.job.ready.eq(1)
+            m.d.comb += self.stations["expander"].writer.idle.eq(1)
 
     def _add_rounds(self) -> None:
         m, shape = self._m, self.shape

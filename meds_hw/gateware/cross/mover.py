@@ -62,7 +62,7 @@ class Mover:
         span = {"slot": range(shape.slots), "count": range(2 * slots.DIGEST), "writes": 1}
         self.span: Any = stream.Signature(data.StructLayout(span)).create(path=("span",))
         self.lists_rounds = Signal()
-        self.blank = writer.i.valid & writer.i.ready & writer.note.as_value()[0]
+        self.blank = Signal()
 
     def place(self, constant: Constants, verifying: Any, tree: Any, rounds: Any) -> None:
         m, cover, span = self._m, tree.cover, self.span
@@ -73,8 +73,7 @@ class Mover:
 
         slot, count = Signal.like(span.payload.slot), Signal.like(span.payload.count)
         valid, writes, blank = Signal(), Signal(), Signal()
-        is_free = Signal()
-        m.d.comb += [is_free.eq(~valid | Mux(writes, writing.ready, reading.ready))]
+        is_free = ~valid
         m.d.comb += [span.ready.eq(is_free), cover.ready.eq(is_free)]
         take(m, rounds, is_free & self.lists_rounds)
 
@@ -100,10 +99,15 @@ class Mover:
                     writes.eq(verifying),
                     blank.eq(cover.valid & cover.payload.blank),
                 ]
+        with m.Elif(Mux(writes, writing.ready, reading.ready)):
+            m.d.sync += valid.eq(0)
         for port, chosen in ((reading, ~writes), (writing, writes)):
             m.d.comb += [
                 port.valid.eq(valid & chosen),
                 port.payload.slot.eq(Mux(blank, slots.BLANK, slot)),
                 port.payload.count.eq(count),
             ]
-        m.d.comb += writing.payload.note.eq(blank)
+        writes_blank, word = Signal(), self._writer.i
+        with m.If(writing.ready):
+            m.d.sync += writes_blank.eq(blank)
+        m.d.comb += self.blank.eq(word.valid & word.ready & writes_blank)

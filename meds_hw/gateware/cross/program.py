@@ -9,6 +9,7 @@ from typing import Any
 from meds_hw.gateware.cross import needs, recipes, slots
 from meds_hw.gateware.cross.machine import CrossMachine
 from meds_hw.gateware.cross.mover import CLAIMED_COMMITMENT, CLAIMED_RESPONSE, SECRET_KEY
+from meds_hw.gateware.cross.shuffle import shuffle_words
 from meds_hw.gateware.cross.slots import DIGEST, SEED
 from meds_hw.gateware.cross.tree import root_place
 from meds_hw.protocol import FRESH_BYTES, Key, PacketField, words
@@ -64,12 +65,12 @@ class CrossSteps:
         p.sample("W", "V")
         p.finish_pumping()
         p.finish_hashing()
-        p.stream(slots.PUBLIC_SEED, lambda params: params.code_tag, recipes.code_slots)
+        p.stream(slots.PUBLIC_SEED, lambda params: params.code_tag, recipes.code_words)
 
     def expand_secret(self) -> None:
         """s = Syn(Lift(e)) is what the committer makes of a round with the exponents e."""
         p = self.p
-        p.stream(slots.SECRET_SEED, lambda params: params.secret_tag, recipes.secret_slots)
+        p.stream(slots.SECRET_SEED, lambda params: params.secret_tag, recipes.secret_words)
         p.sample("zeros for s", "zeros for u", "e")
         p.issue(self.path.sweep.job, is_key=1, multiplies=p.command(needs.gives_public_key))
 
@@ -192,12 +193,13 @@ class CrossSteps:
         p.hash(slots.CHALLENGE_DIGEST, origin=slots.MESSAGE_DIGEST, count=2 * DIGEST, salted=1)
         p.sample("c")
         p.finish_hashing()
-        p.stream(slots.CHALLENGE_DIGEST, lambda s: s.first_challenge_tag, recipes.challenge_slots)
+        p.stream(slots.CHALLENGE_DIGEST, lambda s: s.first_challenge_tag, recipes.challenge_words)
         p.step(self.recall_seeds, lambda command: command.uses_precomputation)
-        self.sweep(**ALL_ROUNDS, recalls=1, answers=1)
         if self.path.check_sweep is not self.path.sweep:
             p.step(self.start_check, needs.verifies)
-        p.wait(self.schedule.seeds_done)  # The next hash keeps its station until it has every y.
+        # What follows keeps both of its stations until it has every y, so it must need no more.
+        p.wait(self.schedule.seeds_done)
+        self.sweep(**ALL_ROUNDS, recalls=1, answers=1)
         p.hash(slots.RESPONSE_DIGEST, "y", origin=slots.CHALLENGE_DIGEST, count=DIGEST)
 
     def recall_seeds(self) -> None:
@@ -205,7 +207,7 @@ class CrossSteps:
 
     def draw_second_challenge(self) -> None:
         tag = lambda params: params.second_challenge_tag  # noqa: E731
-        self.p.stream(slots.RESPONSE_DIGEST, tag, recipes.shuffle_slots, to_sampler=False)
+        self.p.stream(slots.RESPONSE_DIGEST, tag, shuffle_words, to_sampler=False)
 
     def grow_seeds(self) -> None:
         p = self.p

@@ -45,8 +45,3 @@ def root_digest(params: CrossSet) -> int:
 
 def end(params: CrossSet) -> int:
     return digests(params) + DIGEST * (places(params) + 1)
-
-
-def slots_for(params: CrossSet, size: int) -> int:
-    """How many it takes to hold `size` bytes."""
-    return -(-size // params.seed_size)

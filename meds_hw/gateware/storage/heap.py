@@ -24,26 +24,28 @@ _READ_LATENCY = 6
 class ReaderSignature(wiring.Signature):
     """Each `job` gives the words of `count` slots from `slot` on. If it `ends`, one is `last`.
 
-    The next job is taken as soon as all words are asked for, so a reader can run ahead of `o`.
+    The next job is taken as the final word is asked for, so a reader can run ahead of `o`. `idle`
+    is a register that implies `job.ready`, for a client that can spare a cycle between jobs.
     """
 
     def __init__(self, shape: Any, slots: int) -> None:
         job = data.StructLayout({"slot": range(slots), "count": range(slots + 1), "ends": 1})
         word = data.StructLayout({"data": shape, "last": 1})
-        super().__init__({"job": In(stream.Signature(job)), "o": Out(stream.Signature(word))})
+        streams = {"job": In(stream.Signature(job)), "o": Out(stream.Signature(word))}
+        super().__init__(streams | {"idle": Out(1)})
 
 
 class WriterSignature(wiring.Signature):
     """Each `job` fills `count` slots from `slot` on with the words of `i`.
 
-    `written` pulses once any reader would get them. `note` is the job's own, from the cycle after
-    the job is taken until that pulse.
+    `written` pulses once any reader would get them. `note` is that of the job whose word was taken in
+    the cycle before, and so comes with that pulse. `idle` is as a reader's.
     """
 
     def __init__(self, shape: Any, slots: int, note: Any) -> None:
         job = data.StructLayout({"slot": range(slots), "count": range(slots + 1), "note": note})
         streams = {"job": In(stream.Signature(job)), "i": In(stream.Signature(shape))}
-        super().__init__(streams | {"written": Out(1), "note": Out(note)})
+        super().__init__(streams | {"idle": Out(1), "written": Out(1), "note": Out(note)})
 
 
 class Heap(wiring.Component):
@@ -116,7 +118,7 @@ class Heap(wiring.Component):
         wants, turn = Signal(len(self.readers)), Signal(len(self.readers))
         m.d.comb += turn.eq(lowest_bit(wants))
         cursors = [
-            _Cursor(m, reader.job, self.last_word, turn[k]) for k, reader in enumerate(self.readers)
+            _Cursor(m, reader, self.last_word, turn[k]) for k, reader in enumerate(self.readers)
         ]
         way, row, tier = self._split(delayed(m, select_one_hot(turn, [c.address for c in cursors])))
         ends = select_one_hot(turn, [cursor.final & cursor.job.ends for cursor in cursors])
@@ -148,13 +150,13 @@ class Heap(wiring.Component):
         turn, wants = Signal(len(self.writers), init=1), Signal(len(self.writers))
         addresses = []
         for k, writer in enumerate(self.writers):
-            cursor = _Cursor(m, writer.job, self.last_word, turn[k] & wants[k])
+            cursor = _Cursor(m, writer, self.last_word, turn[k] & wants[k])
             addresses.append(cursor.address)
             m.d.sync += writer.written.eq(turn[k] & wants[k] & cursor.final)
+            m.d.sync += writer.note.eq(cursor.job.note)
             m.d.comb += [
                 wants[k].eq(cursor.active & writer.i.valid),
                 writer.i.ready.eq(cursor.active & turn[k]),
-                writer.note.eq(cursor.job.note),
             ]
         writes = Signal()
         m.d.sync += writes.eq((turn & wants).any())
@@ -173,18 +175,19 @@ class Heap(wiring.Component):
 
 
 class _Cursor:
-    """Takes a `job`, and is `active` at its next `address` until the `step` that is `final`."""
+    """Takes a port's `job`, and is `active` at its next `address` until a `step` that is `final`."""
 
-    def __init__(self, m: Module, jobs: Any, last_word: Value, step: Value) -> None:
-        self.job = job = Signal.like(jobs.payload, name="job")
+    def __init__(self, m: Module, port: Any, last_word: Value, step: Value) -> None:
+        self.job = job = Signal.like(port.job.payload, name="job")
         word, self.active = Signal.like(last_word, name="word"), Signal(name="active")
-        self.address = Cat(word, job.slot)
-        self.final = (word == last_word) & (job.count == 1)
-        m.d.comb += jobs.ready.eq(~self.active)
-        with m.If(~self.active):
-            m.d.sync += [job.eq(jobs.payload), self.active.eq(jobs.valid)]
+        self.address, at_last_slot = Cat(word, job.slot), Signal(name="at_last_slot")
+        self.final = at_last_slot & (word == last_word)
+        m.d.comb += [port.idle.eq(~self.active), port.job.ready.eq(port.idle | step & self.final)]
+        with m.If(step):
+            m.d.sync += word.eq(Mux(word == last_word, 0, word + 1))
+        with m.If(port.job.ready):
+            m.d.sync += [job.eq(port.job.payload), self.active.eq(port.job.valid)]
+            m.d.sync += at_last_slot.eq(port.job.payload.count == 1)
         with m.Elif(step & (word == last_word)):
-            m.d.sync += [word.eq(0), job.slot.eq(job.slot + 1), job.count.eq(job.count - 1)]
-            m.d.sync += self.active.eq(~self.final)
-        with m.Elif(step):
-            m.d.sync += word.eq(word + 1)
+            m.d.sync += [job.slot.eq(job.slot + 1), job.count.eq(job.count - 1)]
+            m.d.sync += at_last_slot.eq(job.count == 2)

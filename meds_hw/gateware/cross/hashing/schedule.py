@@ -80,7 +80,7 @@ class Schedule:
         return self._constant(lambda params: params.round_tag) + number
 
     def expand_rounds(self, rounds: Any, sampler_has_room: Any) -> None:
-        size = self._constant(recipes.round_slots)
+        size = self._constant(recipes.round_words)
         self._from_seed("expansion", rounds, sampler_has_room, 0, streams=1, size=size)
 
     def commit_to_seeds(self, rounds: Any, walk_done: Any) -> None:

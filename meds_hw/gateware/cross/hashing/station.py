@@ -40,7 +40,7 @@ def hash_layout(shape: EngineShape) -> data.StructLayout:
 
     Its input is the chosen `feeds`, then `count` slots from `origin` on, then the salt if it is
     `salted`, and then `tag` unless it is `untagged`. Its output fills `size` slots from `target`
-    on, or else it `streams`.
+    on, or else it `streams` `size` words.
     """
     return data.StructLayout(
         {
@@ -119,19 +119,20 @@ class Station(wiring.Component):
         with m.Else():
             m.d.sync += owed.eq(owed & ~Cat(taker.ready for taker in takers))
             m.d.sync += holds.eq(owed.any() | reads_origin | reads_salt)
-            with m.If(reading.ready):
+            with m.If(self.reader.idle):
                 m.d.sync += [reads_origin.eq(0), reads_salt.eq(reads_salt & reads_origin)]
 
+        filled = job.size[: max(map(recipes.longest_kept, sets)).bit_length()]
         lengths = sorted({words(params.seed_size) for params in sets})
         length = constant(lambda params: lengths.index(words(params.seed_size)))
-        sizes = [sum(job.size << k for k in range(3) if each >> k & 1) for each in lengths]
+        sizes = [sum(filled << k for k in range(3) if each >> k & 1) for each in lengths]
         m.d.comb += [
-            reading.valid.eq(reads_origin | reads_salt),
+            reading.valid.eq((reads_origin | reads_salt) & self.reader.idle),
             reading.payload.slot.eq(Mux(reads_origin, job.origin, slots.SALT)),
             reading.payload.count.eq(Mux(reads_origin, job.count, slots.DIGEST)),
             reading.payload.ends.eq(~(reads_origin & reads_salt)),
             sponge.job.payload.mode.eq(constant(lambda params: shakes.index(params.shake))),
-            sponge.job.payload.words.eq(select(length, sizes)),
+            sponge.job.payload.words.eq(Mux(job.streams, job.size, select(length, sizes))),
         ]
         m.d.sync += self.idle.eq(~holds & ~self.job.valid & outputs.empty & outputs.o.ready)
         return m
@@ -177,8 +178,8 @@ class Station(wiring.Component):
             given.place.slot.eq(job.target),
             given.place.count.eq(job.size),
             given.place.note.eq(job.note),
-            oldest.ready.eq(writing.ready & ~streaming),
-            writing.valid.eq(oldest.valid & ~oldest.payload.streams & ~streaming),
+            oldest.ready.eq(self.writer.idle & ~streaming),
+            writing.valid.eq(oldest.valid & oldest.ready & ~oldest.payload.streams),
             writing.payload.eq(oldest.payload.place),
             self.writer.i.valid.eq(result.valid),
             self.writer.i.payload.eq(result.payload.data),

@@ -101,11 +101,11 @@ class RoundStore(wiring.Component):
         first, second = entry.data[: len(common)], entry.data[len(common) :]
         completes = ~paired | at_second | entry.last & is_odd
         m.d.comb += [
-            reader.job.valid.eq(port.entry.valid),
+            reader.job.valid.eq(port.entry.valid & reader.idle),
             reader.job.payload.slot.eq(port.entry.payload),
             reader.job.payload.count.eq(constant(store_entries)),
             reader.job.payload.ends.eq(1),
-            port.entry.ready.eq(reader.job.ready),
+            port.entry.ready.eq(reader.idle),
             masks.valid.eq(reader.o.valid),
             common.eq(Mux(at_second, second, first)),
             extra.eq(Mux(paired, 0, second)),
