@@ -99,14 +99,15 @@ class Suffix(wiring.Component):
         constant = Constants(m, self._cuts, self.select)
 
         # After the groups that hold a dropped entry, each group in completes a group out.
-        silent = constant(lambda cut: groups(cut.start))
+        last_silent = constant(lambda cut: max(groups(cut.start) - 1, 0))
         spills = constant(lambda cut: groups(cut.start) + groups(cut.rest) > groups(cut.length))
-        seen, flushing = Signal(len(silent)), Signal()
+        seen, is_past, flushing = Signal(len(last_silent)), Signal(), Signal()
+        speaks = is_past | constant(lambda cut: int(cut.start == 0))
         held: Any = Signal.like(i.payload.entries)
         entries = [*held, *(Mux(flushing, 0, entry) for entry in i.payload.entries)]
         m.d.comb += [
             i.ready.eq(o.ready & ~flushing),
-            o.valid.eq(flushing | (i.valid & (seen == silent))),
+            o.valid.eq(flushing | (i.valid & speaks)),
             o.payload.entries.eq(
                 _window(constant, self._cuts, entries, lambda cut: cut.shift or GROUP)
             ),
@@ -115,7 +116,8 @@ class Suffix(wiring.Component):
         with m.If(i.valid & i.ready):
             m.d.sync += [
                 held.eq(i.payload.entries),
-                seen.eq(Mux(i.payload.last, 0, seen + (seen != silent))),
+                seen.eq(Mux(i.payload.last, 0, seen + 1)),
+                is_past.eq(~i.payload.last & (is_past | (seen == last_silent))),
                 flushing.eq(i.payload.last & spills),
             ]
         with m.Elif(o.ready):

@@ -123,10 +123,10 @@ class Code(wiring.Component):
         wiring.connect(m, suffix.o, by_v.addend)
         wiring.connect(m, by_v.o, wiring.flipped(self.syndrome))
 
-        scale_group = constant(lambda params: params.k // GROUP)
+        before_scale = constant(lambda params: max(params.k // GROUP - 1, 0))
         scale_lane = constant(lambda params: 1 << params.k % GROUP)
-        group, behind = Signal(len(scale_group)), Signal()
-        ends = group == scale_group
+        group, reached, behind = Signal(len(before_scale)), Signal(), Signal()
+        ends = reached | constant(lambda params: int(params.k < GROUP))
         room = by_v.i.ready | behind
         m.d.comb += [
             word.ready.eq(suffix.i.ready & room),
@@ -145,5 +145,6 @@ class Code(wiring.Component):
         with m.If(word.valid & word.ready):
             m.d.sync += [
                 group.eq(Mux(ends | behind, 0, group + 1)),
+                reached.eq(~ends & ~behind & (group == before_scale)),
                 behind.eq((behind | ends) & ~word.payload.last),
             ]

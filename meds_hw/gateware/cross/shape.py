@@ -5,7 +5,7 @@ from amaranth.lib import data
 from meds_hw.gateware.codec.slices import GROUP, groups
 from meds_hw.gateware.cross import slots
 from meds_hw.gateware.field.field import Field
-from meds_hw.protocol import WORD_BYTES, words
+from meds_hw.protocol import WORD_BYTES, Feature, words
 from meds_hw.schemes.cross.bounds import ceil_log2
 from meds_hw.schemes.cross.conventions import Problem
 from meds_hw.schemes.cross.limits import STORE_ENTRIES
@@ -40,11 +40,12 @@ class EngineShape:
         self.groups = max(groups(each.n) for each in sets)
         self.queue_depth = min(max(_SHORTEST_QUEUE, 4 << ceil_log2(self.groups)), _LONGEST_QUEUE)
         """That of a queue in which a vector waits for the code's product with its partner."""
-        self.slots = max(map(slots.end, sets))
+        signs, verifies = Feature.SIGN in config.features, Feature.VERIFY in config.features
+        self.slots = max(map(slots.end, sets)) if signs or verifies else slots.SEEDS
         self.slot_words = 1 << ceil_log2(max(words(each.seed_size) for each in sets))
 
-        wanted = max(each.t * store_entries(each) for each in sets)
-        needed = max(each.opened * store_entries(each) for each in sets)
+        wanted = max(each.t * store_entries(each) for each in sets) * signs
+        needed = max((each.opened if verifies else 1) * store_entries(each) for each in sets)
         self.store_entries = max(needed, min(wanted, STORE_ENTRIES[self.stations]))
 
     def problem_index(self, params: CrossSet) -> int:

@@ -38,8 +38,8 @@ class ReaderSignature(wiring.Signature):
 class WriterSignature(wiring.Signature):
     """Each `job` fills `count` slots from `slot` on with the words of `i`.
 
-    `written` pulses once any reader would get them. `note` is that of the job whose word was taken in
-    the cycle before, and so comes with that pulse. `idle` is as a reader's.
+    `written` pulses, along with the job's `note`, once any reader would get them. `idle` is as a
+    reader's.
     """
 
     def __init__(self, shape: Any, slots: int, note: Any) -> None:
@@ -116,7 +116,7 @@ class Heap(wiring.Component):
 
     def _read(self, m: Module) -> None:
         wants, turn = Signal(len(self.readers)), Signal(len(self.readers))
-        m.d.comb += turn.eq(lowest_bit(wants))
+        m.d.sync += turn.eq(lowest_bit(wants))
         cursors = [
             _Cursor(m, reader, self.last_word, turn[k]) for k, reader in enumerate(self.readers)
         ]
@@ -136,12 +136,12 @@ class Heap(wiring.Component):
         word = delayed(m, reduce(or_, picks))
 
         for k, (reader, cursor) in enumerate(zip(self.readers, cursors, strict=True)):
-            queue = Fifo(reader.o.payload.shape(), 16, lag=_READ_LATENCY)
+            queue = Fifo(reader.o.payload.shape(), 16, lag=1 + _READ_LATENCY)
             m.submodules[f"queue{k}"] = queue
             share_scrub(m, self.scrub, queue)
             wiring.connect(m, queue.o, wiring.flipped(reader.o))
             m.d.comb += [
-                wants[k].eq(cursor.active & queue.room),
+                wants[k].eq(cursor.goes_on & queue.room),
                 queue.i.valid.eq(turns[-1][k]),
                 queue.i.payload.eq(Cat(word, ends)),
             ]
@@ -175,19 +175,26 @@ class Heap(wiring.Component):
 
 
 class _Cursor:
-    """Takes a port's `job`, and is `active` at its next `address` until a `step` that is `final`."""
+    """Takes a port's `job`, and is `active` at its next `address` up to a `step` that is `final`.
+
+    `goes_on` says whether it will be active in the next cycle.
+    """
 
     def __init__(self, m: Module, port: Any, last_word: Value, step: Value) -> None:
         self.job = job = Signal.like(port.job.payload, name="job")
         word, self.active = Signal.like(last_word, name="word"), Signal(name="active")
-        self.address, at_last_slot = Cat(word, job.slot), Signal(name="at_last_slot")
-        self.final = at_last_slot & (word == last_word)
+        at_last_word, at_last_slot = Signal(name="at_last_word"), Signal(name="at_last_slot")
+        self.address, self.final = Cat(word, job.slot), at_last_slot & at_last_word
+        self.goes_on = port.job.valid | ~port.job.ready
         m.d.comb += [port.idle.eq(~self.active), port.job.ready.eq(port.idle | step & self.final)]
-        with m.If(step):
-            m.d.sync += word.eq(Mux(word == last_word, 0, word + 1))
-        with m.If(port.job.ready):
-            m.d.sync += [job.eq(port.job.payload), self.active.eq(port.job.valid)]
-            m.d.sync += at_last_slot.eq(port.job.payload.count == 1)
-        with m.Elif(step & (word == last_word)):
-            m.d.sync += [job.slot.eq(job.slot + 1), job.count.eq(job.count - 1)]
-            m.d.sync += at_last_slot.eq(job.count == 2)
+        m.d.sync += self.active.eq(self.goes_on)
+
+        with m.If(port.idle | step & at_last_word):
+            m.d.sync += [word.eq(0), at_last_word.eq(last_word == 0)]
+            with m.If(port.idle | at_last_slot):
+                m.d.sync += [job.eq(port.job.payload), at_last_slot.eq(port.job.payload.count == 1)]
+            with m.Else():
+                m.d.sync += [job.slot.eq(job.slot + 1), job.count.eq(job.count - 1)]
+                m.d.sync += at_last_slot.eq(job.count == 2)
+        with m.Elif(step):
+            m.d.sync += [word.eq(word + 1), at_last_word.eq(word + 1 == last_word)]

@@ -28,7 +28,8 @@ class Schedule:
     def __init__(self, m: Module, shape: EngineShape, constant: Constants) -> None:
         self._m, self._shape, self._constant = m, shape, constant
         self.tasks = {name: Task(m, shape, name, number) for number, name in enumerate(_TASKS)}
-        fields = {name: field.shape for name, field in hash_layout(shape) if name != "note"}
+        fields = {name: field.shape for name, field in hash_layout(shape)}
+        del fields["note"], fields["reads"]
         request = stream.Signature(data.StructLayout(fields | {"on_expander": 1}))
         self.request: Any = request.create(path=("request",))
         self._held: Any = request.create(path=("held",))

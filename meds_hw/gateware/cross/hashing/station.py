@@ -11,6 +11,7 @@ from meds_hw.gateware.codec.gather import Gatherer
 from meds_hw.gateware.codec.joiner import Joiner, piece_layout
 from meds_hw.gateware.cross import recipes, slots
 from meds_hw.gateware.cross.shape import EngineShape
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.keccak.jobs import Jobs
 from meds_hw.gateware.keccak.modes import SHAKE128, SHAKE256
 from meds_hw.gateware.keccak.sponge import Sponge
@@ -38,14 +39,15 @@ def note_layout(shape: EngineShape) -> data.StructLayout:
 def hash_layout(shape: EngineShape) -> data.StructLayout:
     """One use of SHAKE.
 
-    Its input is the chosen `feeds`, then `count` slots from `origin` on, then the salt if it is
-    `salted`, and then `tag` unless it is `untagged`. Its output fills `size` slots from `target`
-    on, or else it `streams` `size` words.
+    Its input is the chosen `feeds`, then `count` slots from `origin` on if it `reads`, and the
+    salt behind those if it is `salted`. It ends in `tag`, unless it is `untagged`. Its output fills
+    `size` slots from `target` on. If it `streams`, its output is `size` words.
     """
     return data.StructLayout(
         {
             "feeds": len(FEEDS),
             "origin": range(shape.slots),
+            "reads": 1,
             "count": range(slots.DIGEST * shape.rounds + 1),
             "salted": 1,
             "untagged": 1,
@@ -106,18 +108,19 @@ class Station(wiring.Component):
         # A job is held until each of the parts that it concerns has taken its share.
         job = Signal.like(self.job.payload)
         gatherer, outputs = self._feed(m, job, sponge), self._drain(m, job, sponge)
-        takers = [gatherer.job, sponge.job, outputs.i]
+        takers = [gatherer.job, outputs.i, sponge.job]
         owed, reads_origin, reads_salt = Signal(len(takers)), Signal(), Signal()
         holds, reading = Signal(), self.reader.job
         m.d.comb += self.job.ready.eq(~holds)
-        m.d.comb += [taker.valid.eq(owed[k]) for k, taker in enumerate(takers)]
+        offered = owed & Cat(1, 1, delayed(m, holds))  # The sponge's job takes a cycle to work out.
+        m.d.comb += [taker.valid.eq(offered[k]) for k, taker in enumerate(takers)]
         with m.If(~holds):
             given, starts = self.job.payload, self.job.valid
             m.d.sync += [job.eq(given), holds.eq(starts), owed.eq(starts.replicate(len(takers)))]
-            m.d.sync += reads_origin.eq(starts & given.count.any())
+            m.d.sync += reads_origin.eq(starts & given.reads)
             m.d.sync += reads_salt.eq(starts & given.salted)
         with m.Else():
-            m.d.sync += owed.eq(owed & ~Cat(taker.ready for taker in takers))
+            m.d.sync += owed.eq(owed & ~Cat(taker.valid & taker.ready for taker in takers))
             m.d.sync += holds.eq(owed.any() | reads_origin | reads_salt)
             with m.If(self.reader.idle):
                 m.d.sync += [reads_origin.eq(0), reads_salt.eq(reads_salt & reads_origin)]
@@ -132,7 +135,9 @@ class Station(wiring.Component):
             reading.payload.count.eq(Mux(reads_origin, job.count, slots.DIGEST)),
             reading.payload.ends.eq(~(reads_origin & reads_salt)),
             sponge.job.payload.mode.eq(constant(lambda params: shakes.index(params.shake))),
-            sponge.job.payload.words.eq(Mux(job.streams, job.size, select(length, sizes))),
+            sponge.job.payload.words.eq(
+                delayed(m, Mux(job.streams, job.size, select(length, sizes)))
+            ),
         ]
         m.d.sync += self.idle.eq(~holds & ~self.job.valid & outputs.empty & outputs.o.ready)
         return m
@@ -145,7 +150,7 @@ class Station(wiring.Component):
         fed = [job.feeds[FEEDS.index(name)] for name in self.feeds]
         heap, tag, word = gatherer.sources["heap"], gatherer.sources["tag"], self.reader.o
         m.d.comb += [
-            gatherer.job.payload.sources.eq(Cat(*fed, job.count.any(), ~job.untagged)),
+            gatherer.job.payload.sources.eq(Cat(*fed, job.reads, ~job.untagged)),
             gatherer.job.payload.ends.eq(1),
             heap.valid.eq(word.valid),
             heap.payload.data.eq(word.payload.data),

@@ -41,6 +41,7 @@ class Task:
         m.d.sync += [
             self._issued.eq(taken),
             job.valid.eq(source.valid & allowed & ~taken & ~self._issued),
+            job.payload.reads.eq(fields["count"] != 0),
             job.payload.note.task.eq(self._number),
             job.payload.note.rounds.eq(rounds),
             *(job.payload[name].eq(value) for name, value in fields.items()),

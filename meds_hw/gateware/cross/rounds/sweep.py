@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from amaranth import Module, Signal
-from amaranth.lib import stream, wiring
+from amaranth import Cat, Module, Signal
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.cross.rounds.payloads import PASS, masks_layout, round_layout, work_layout
@@ -52,10 +52,12 @@ class Sweep(wiring.Component):
         m = Module()
         m.submodules.walk = walk = Walk(self._shape)
         # The store is asked for a round while those before it are still being given.
-        m.submodules.rounds = rounds = Fifo(round_layout(self._shape), 2)
+        queued = data.StructLayout({"round": round_layout(self._shape), "recalled": 1})
+        m.submodules.rounds = rounds = Fifo(queued, 2)
         share_scrub(m, self.scrub, walk, rounds)
         wiring.connect(m, wiring.flipped(self.challenges), walk.challenges)
         purpose, entry = walk.purpose, self.store.entry
+        recalled = purpose.recalls & walk.o.payload.kept
         m.d.sync += self.job.ready.eq(walk.job.ready & rounds.empty & ~self.job.valid)
         m.d.comb += [
             walk.select.eq(self.select),
@@ -63,8 +65,8 @@ class Sweep(wiring.Component):
             walk.job.payload.eq(self.job.payload),
             walk.o.ready.eq(rounds.i.ready & entry.ready),
             rounds.i.valid.eq(walk.o.valid & entry.ready),
-            rounds.i.payload.eq(walk.o.payload),
-            entry.valid.eq(walk.o.valid & rounds.i.ready & purpose.recalls & walk.o.payload.kept),
+            rounds.i.payload.eq(Cat(walk.o.payload, recalled)),
+            entry.valid.eq(walk.o.valid & rounds.i.ready & recalled),
             entry.payload.eq(walk.entry),
         ]
 
@@ -73,7 +75,7 @@ class Sweep(wiring.Component):
             (self.committer_room | ~commits) & (self.responder_room | ~purpose.answers)
         )
         masks = stream.Signature(masks_layout(self._shape)).create(path=("masks",))
-        choose(m, purpose.recalls & rounds.o.payload.kept, self.store.masks, self.fresh, masks)
+        choose(m, rounds.o.payload.recalled, self.store.masks, self.fresh, masks)
         m.d.sync += self.work.valid.eq(masks.valid & masks.ready)
         m.d.comb += [
             masks.ready.eq(rounds.o.valid & room),
@@ -81,7 +83,7 @@ class Sweep(wiring.Component):
         ]
         m.d.sync += [
             self.work.masks.eq(masks.payload),
-            self.work.round.eq(rounds.o.payload),
+            self.work.round.eq(rounds.o.payload.round),
             self.work.purpose.eq(purpose),
         ]
         return m
