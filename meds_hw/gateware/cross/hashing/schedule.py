@@ -10,6 +10,7 @@ from meds_hw.gateware.cross.hashing.station import FEEDS, Station, hash_layout
 from meds_hw.gateware.cross.hashing.task import Task, dispatch
 from meds_hw.gateware.cross.shape import EngineShape
 from meds_hw.gateware.cross.tree import leaf_place
+from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.schemes.cross.conventions import HASH_TAG
 
@@ -138,6 +139,7 @@ class Schedule:
         """Each station's tasks, the most urgent first.
 
         A verifier hashes all y while it commits, so the cmt1 then move out of the answerer's way.
+        With two stations it commits afterwards, and only then has the expander time to spare.
         """
         for_expander = self._held.payload.on_expander
         expander: dict[str, Any] = {"single": for_expander}
@@ -149,8 +151,9 @@ class Schedule:
                 "committer": {"cmt0": 1, "digests": 1, "cmt1": verifying, "cmt1_digest": verifying},
             }
         else:
+            is_committing = delayed(self._m, self.tasks["cmt0"].rounds.any())
             plan = {
-                "expander": expander | {"seeds": 1, "expansion": 1, "cmt1_digest": 1},
+                "expander": expander | {"seeds": 1, "expansion": 1, "cmt1_digest": is_committing},
                 "answerer": answerer | {"cmt0": 1, "digests": 1, "cmt1": 1},
             }
         for name, tasks in plan.items():
