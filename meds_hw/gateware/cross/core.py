@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Signal
-from amaranth.lib import wiring
-from amaranth.lib.wiring import In, Out
+from amaranth import Cat, Module
 
 from meds_hw.config import presets
 from meds_hw.gateware.cross import needs
 from meds_hw.gateware.cross.datapath import CrossDatapath
 from meds_hw.gateware.cross.machine import CrossMachine
 from meds_hw.gateware.cross.program import CrossSteps
+from meds_hw.gateware.cross.verdict import Flaw
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.commands import Commands
@@ -30,21 +29,6 @@ class CrossCore(Shell):
         super().__init__(CrossEngine(config))
 
 
-class Flaw(wiring.Component):
-    """`found` is high from the cycle after a pulse on `seen`, until reset."""
-
-    seen: Signal
-    found: Signal
-
-    def __init__(self) -> None:
-        super().__init__({"seen": In(1), "found": Out(1)})
-
-    def elaborate(self, platform: Any) -> Module:
-        m = Module()
-        m.d.sync += self.found.eq(self.found | self.seen)
-        return m
-
-
 class CrossEngine(Engine):
     """The datapath with the program that runs on it."""
 
@@ -54,6 +38,7 @@ class CrossEngine(Engine):
     def __init__(self, config: CrossConfig) -> None:
         super().__init__(config)
         self._key_flaw = Flaw()
+        """A public key with a padding bit set is taken, and no signature is valid under it."""
         self.lasting["key_flaw"] = Lasting(self._key_flaw, Lifetime.KEY)
 
     def elaborate(self, platform: Any) -> Module:
@@ -66,14 +51,12 @@ class CrossEngine(Engine):
         machine.build(m)
         expose(self, path=path, machine=machine)
 
-        m.submodules.response_flaw = response_flaw = Flaw()
-        flaws = path.difference.found, response_flaw.found, self._key_flaw.found
-        hashing = [station.busy for station in path.stations.values()]
-        hashing += [0] * (3 - len(hashing))
+        expanding, answering, *committing = (station.busy for station in path.stations.values())
+        stages = expanding, answering, committing or 0, ~path.supply.idle, path.code.busy
         m.d.comb += [
             self._key_flaw.seen.eq(path.supply.bad_key),
-            response_flaw.seen.eq(path.supply.bad_response),
-            self.control.valid.eq(~Cat(flaws).any()),
-            self.activity.eq(Cat(*hashing, ~path.supply.idle, path.code.busy)),
+            path.verdict.bad_key.eq(self._key_flaw.found),
+            self.control.valid.eq(path.verdict.valid),
+            self.activity.eq(Cat(stages)),
         ]
         return m

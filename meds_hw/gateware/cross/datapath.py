@@ -5,15 +5,14 @@ from typing import Any
 from amaranth import Module, Mux, Signal
 from amaranth.lib import stream, wiring
 
-from meds_hw.gateware.codec.difference import Difference
-from meds_hw.gateware.codec.gather import Gatherer
-from meds_hw.gateware.codec.joiner import Joiner
 from meds_hw.gateware.codec.pump import PUMPED, merge
 from meds_hw.gateware.cross import needs, recipes, slots
 from meds_hw.gateware.cross.code import Code
 from meds_hw.gateware.cross.hashing.schedule import Schedule
 from meds_hw.gateware.cross.hashing.station import FEEDS, Station, note_layout
+from meds_hw.gateware.cross.locator import Locator
 from meds_hw.gateware.cross.mover import Mover
+from meds_hw.gateware.cross.publisher import Publisher
 from meds_hw.gateware.cross.rounds.committer import Committer
 from meds_hw.gateware.cross.rounds.responder import Responder
 from meds_hw.gateware.cross.rounds.store import RoundStore
@@ -23,17 +22,14 @@ from meds_hw.gateware.cross.shape import EngineShape
 from meds_hw.gateware.cross.shuffle import ChallengeShuffle
 from meds_hw.gateware.cross.supply import Supply
 from meds_hw.gateware.cross.tree import Tree
+from meds_hw.gateware.cross.verdict import Verdict
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.shell.engine import message_bytes
-from meds_hw.gateware.storage.fifo import Fifo
 from meds_hw.gateware.storage.heap import Heap
 from meds_hw.gateware.storage.scrub import Lifetime, share_scrub, using
 from meds_hw.gateware.streams import link, take
 from meds_hw.protocol import WORD_BYTES, Command, Feature, words
 from meds_hw.schemes.cross.sets import CrossSet
-
-PUBLISHED = ("y", "syndrome", "v")
-"""The packed vectors that can go into a response, in the order in which they are joined."""
 
 
 class CrossDatapath:
@@ -66,7 +62,7 @@ class CrossDatapath:
 
     def _add_stations(self) -> None:
         m, shape = self._m, self.shape
-        plan = {"expander": ((), recipes.longest_output)}
+        plan: dict[str, Any] = {"expander": ((), recipes.longest_output)}
         if shape.stations == 3:
             plan["answerer"] = (("pumped", "message", "y"), recipes.longest_answerer_output)
             plan["committer"] = (("syndrome", "v"), lambda params: words(params.digest_size))
@@ -153,6 +149,14 @@ class CrossDatapath:
         schedule.commit_to_syndromes(self.committer, self.tree)
         schedule.assign(self.stations, self._verifying)
 
+        # One walk first lists the opened commitments, and then serves the cmt1 of the others.
+        self.locator = locator = self._add("locator", Locator(shape))
+        walk, rounds = self.seed_walk, self.seed_walk.o.signature.create(path=("rounds",))
+        link(m, self.tree.cover, locator.cover)
+        link(m, walk.o, locator.rounds, when=locator.lists_rounds)
+        link(m, walk.o, rounds, when=~locator.lists_rounds)
+        schedule.commit_to_seeds(rounds, walk.job.ready)
+
         self.order: Any = stream.Signature(len(supply.order.payload)).create(path=("order",))
         """The program's own orders. It gives none while rounds are being expanded."""
         expands = self.expansions.o.ready
@@ -163,44 +167,32 @@ class CrossDatapath:
         ]
 
     def _add_mover(self) -> None:
-        m, engine, verifying = self._m, self._engine, self._verifying
-        pumped, unpacked, compared = (stream.Signature(PUMPED).create() for _ in range(3))
+        m, engine = self._m, self._engine
+        self.publisher = publisher = self._add("publisher", Publisher(self.shape.piece_bytes))
+        for name, source in self._packed_vectors().items():
+            link(m, source, publisher.sources[name])
         counter = stream.Signature(64).create(path=("counter",))
         m.d.comb += [counter.valid.eq(1), counter.payload.eq(engine.control.counter)]
-        sources = {"command": engine.fields, "counter": counter, "packed": self._add_publisher()}
+        sources = {"command": engine.fields, "counter": counter, "packed": publisher.o}
         if Feature.ENTROPY in engine.config.features:
             sources["entropy"] = engine.entropy
+
+        pumped, unpacked, compared = (stream.Signature(PUMPED).create() for _ in range(3))
         sinks = {"results": engine.results, "hash": pumped, "sampler": unpacked, "check": compared}
         heap = self.heap.readers[-1], self.heap.writers[-1]
         self.mover = mover = Mover(m, self.shape, engine.scrub, heap, sources, sinks)
+        mover.follow(self.locator.o)
         merge(m, [self.stations["expander"].o, unpacked], self.supply.i)
         self._feed_stations(pumped)
 
-        # One walk first lists the opened commitments, and then serves the cmt1 of the others.
-        walk, rounds = self.seed_walk, self.seed_walk.o.signature.create(path=("rounds",))
-        mover.place(self.constant, verifying, self.tree, walk.o)
-        link(m, walk.o, rounds, when=~mover.lists_rounds)
-        self.schedule.commit_to_seeds(rounds, walk.job.ready)
-
-        self.difference = difference = self._add("difference", Difference())
+        # All the pump's sinks see the same word, so an unused slot's is checked as it is written.
+        self.verdict = verdict = self._add("verdict", Verdict())
         m.d.comb += [
-            difference.i.valid.eq(compared.valid | mover.blank),
-            difference.i.payload.eq(compared.payload.data),
-            compared.ready.eq(1),
+            verdict.zeros.valid.eq(compared.valid | mover.blank),
+            verdict.zeros.payload.eq(compared.payload.data),
+            compared.ready.eq(verdict.zeros.ready),
+            verdict.bad_response.eq(self.supply.bad_response),
         ]
-
-    def _add_publisher(self) -> Any:
-        """Joins packed vectors to the words of a response, as the jobs on `publish` ask."""
-        m, size = self._m, self.shape.piece_bytes
-        gatherer = self._add("publisher", Gatherer(PUBLISHED, size))
-        joiner = self._add("joiner", Joiner(size))
-        jobs = self._add("publications", Fifo(gatherer.job.payload.shape(), 2))
-        self.publish = jobs.i
-        link(m, jobs.o, gatherer.job)
-        link(m, gatherer.o, joiner.i)
-        for name, source in self._packed_vectors().items():
-            link(m, source, gatherer.sources[name])
-        return joiner.o
 
     def _packed_vectors(self) -> dict[str, Any]:
         return {"y": self.responder.y, "syndrome": self.committer.syndrome, "v": self.committer.v}

@@ -6,7 +6,7 @@ from typing import Any
 from amaranth import Signal
 
 from meds_hw.gateware.cross import slots
-from meds_hw.gateware.cross.datapath import PUBLISHED, CrossDatapath
+from meds_hw.gateware.cross.datapath import CrossDatapath
 from meds_hw.gateware.cross.hashing.schedule import feed_mask
 from meds_hw.gateware.program.commands import Commands
 from meds_hw.gateware.program.sequencer import Program
@@ -43,8 +43,8 @@ class CrossMachine(Program):
 
     def pump(self, sources: Ports, sinks: Ports, count: Any, **job: Any) -> None:
         pump = self.path.mover.pump
-        sources, sinks = _mask(pump.sources, sources), _mask(pump.sinks, sinks)
-        self.issue(pump.job, sources=sources, sinks=sinks, count=count, **job)
+        ports = {"sources": _mask(pump.sources, sources), "sinks": _mask(pump.sinks, sinks)}
+        self.issue(pump.job, count=count, **ports, **job)
 
     def finish_pumping(self) -> None:
         self.wait(self.path.mover.pump.job.ready)
@@ -52,18 +52,24 @@ class CrossMachine(Program):
     def write(self, source: str, slot: Any, count: int, also: Ports = (), **job: Any) -> None:
         """Move `count` slots into the heap, and `also` to these sinks."""
         self.finish_pumping()
-        self.issue(self.path.mover.span, slot=slot, count=count, writes=1)
-        self.pump(source, ["heap", *also], self.words_of(count), **job)
+        self.issue(self.path.locator.span, slot=slot, count=count, writes=1)
+        self.pump(source, ["heap", *_listed(also)], self.words_of(count), **job)
 
     def read(self, slot: Any, count: int, sink: str, also: Ports = (), **job: Any) -> None:
         """Move `count` slots out of the heap. The words of the sources `also` are added."""
         self.finish_pumping()
-        self.issue(self.path.mover.span, slot=slot, count=count)
-        self.pump(["heap", *also], sink, self.words_of(count), **job)
+        self.issue(self.path.locator.span, slot=slot, count=count)
+        self.pump(["heap", *_listed(also)], sink, self.words_of(count), **job)
+
+    def copy(self, origin: Any, target: Any, count: int) -> None:
+        self.finish_pumping()
+        self.issue(self.path.locator.span, slot=origin, count=count)
+        self.write("heap", target, count)
 
     def publish(self, *names: str, ends: Any = 1) -> None:
         """Join these packed vectors for the pump's source `packed`."""
-        self.issue(self.path.publish, sources=_mask(PUBLISHED, names), ends=ends)
+        publisher = self.path.publisher
+        self.issue(publisher.job, sources=_mask(publisher.sources, names), ends=ends)
 
     # Hashing
 
@@ -92,7 +98,9 @@ class CrossMachine(Program):
         return self.count(self._response, 1, until=self._past_responses)
 
 
-def _mask(names: Mapping[str, Any] | Sequence[str], chosen: Ports) -> int:
-    return sum(
-        1 << list(names).index(name) for name in ([chosen] if isinstance(chosen, str) else chosen)
-    )
+def _mask(names: Mapping[str, Any], chosen: Ports) -> int:
+    return sum(1 << list(names).index(name) for name in _listed(chosen))
+
+
+def _listed(ports: Ports) -> Sequence[str]:
+    return [ports] if isinstance(ports, str) else ports

@@ -4,6 +4,7 @@ The program does the single hashes and moves the packets' parts. What is done fo
 node, it only starts. Nothing here branches on data.
 """
 
+from operator import attrgetter
 from typing import Any
 
 from meds_hw.gateware.cross import needs, recipes, slots
@@ -35,7 +36,7 @@ class CrossSteps:
         p.step(self.take_responses, needs.verifies)
         p.step(self.start_committing, needs.commits)
         p.step(lambda: p.hash(slots.MESSAGE_DIGEST, "message"), needs.is_challenged)
-        p.step(self.finish_committing, needs.commits)
+        p.step(lambda: self.finish_committing(self.path.sweep), needs.commits)
         p.step(self.answer, needs.is_challenged)
         p.step(self.give_signature, needs.publishes)
         p.step(self.check, needs.verifies)
@@ -65,12 +66,12 @@ class CrossSteps:
         p.sample("W", "V")
         p.finish_pumping()
         p.finish_hashing()
-        p.stream(slots.PUBLIC_SEED, lambda params: params.code_tag, recipes.code_words)
+        p.stream(slots.PUBLIC_SEED, attrgetter("code_tag"), recipes.code_words)
 
     def expand_secret(self) -> None:
         """s = Syn(Lift(e)) is what the committer makes of a round with the exponents e."""
         p = self.p
-        p.stream(slots.SECRET_SEED, lambda params: params.secret_tag, recipes.secret_words)
+        p.stream(slots.SECRET_SEED, attrgetter("secret_tag"), recipes.secret_words)
         p.sample("zeros for s", "zeros for u", "e")
         p.issue(self.path.sweep.job, is_key=1, multiplies=p.command(needs.gives_public_key))
 
@@ -106,28 +107,13 @@ class CrossSteps:
             p.finish_hashing()
 
     def start_committing(self) -> None:
-        p, path = self.p, self.path
+        p = self.p
         self.take_seed()
         root = p.constant(lambda params: slots.SEEDS + root_place(params))
-        p.finish_pumping()
-        p.issue(path.mover.span, slot=slots.ROOT_SEED, count=SEED)
-        p.write("heap", root, SEED)
+        p.copy(slots.ROOT_SEED, root, SEED)
         self.grow_seeds()
         self.hash_seeds(**ALL_ROUNDS)
         self.sweep(**ALL_ROUNDS, stores=1, multiplies=1, gives_v=1)
-
-    def finish_committing(self) -> None:
-        """d_cmt, from d_0 and the hash of all cmt1."""
-        p = self.p
-        p.wait(self.path.sweep.job.ready)
-        self.hash_commitments()
-
-    def hash_commitments(self) -> None:
-        p = self.p
-        p.do(self.schedule.has_cmt0.eq(1))
-        p.wait(self.schedule.digests_done)
-        p.hash(slots.COMMITMENT_DIGEST, origin=p.constant(slots.root_digest), count=2 * DIGEST)
-        p.finish_hashing()
 
     def give_signature(self) -> None:
         p = self.p
@@ -150,8 +136,8 @@ class CrossSteps:
         """All but the responses."""
         p = self.p
         p.write("command", slots.SALT, DIGEST)
-        p.write("command", slots.COMMITMENT_DIGEST, DIGEST, ["scratch"], at=CLAIMED_COMMITMENT)
-        p.write("command", slots.RESPONSE_DIGEST, DIGEST, ["scratch"], at=CLAIMED_RESPONSE)
+        p.write("command", slots.COMMITMENT_DIGEST, DIGEST, "scratch", at=CLAIMED_COMMITMENT)
+        p.write("command", slots.RESPONSE_DIGEST, DIGEST, "scratch", at=CLAIMED_RESPONSE)
         p.finish_pumping()
         self.draw_second_challenge()
         self.move_cover(PATH, "command", "heap")
@@ -175,16 +161,24 @@ class CrossSteps:
         p, check = self.p, self.path.check_sweep
         if check is self.path.sweep:
             self.start_check()
-        p.wait(check.job.ready)
-        self.hash_commitments()
-        p.read(slots.COMMITMENT_DIGEST, DIGEST, "check", ["scratch"], at=CLAIMED_COMMITMENT)
-        p.read(slots.RESPONSE_DIGEST, DIGEST, "check", ["scratch"], at=CLAIMED_RESPONSE)
+        self.finish_committing(check)
+        p.read(slots.COMMITMENT_DIGEST, DIGEST, "check", "scratch", at=CLAIMED_COMMITMENT)
+        p.read(slots.RESPONSE_DIGEST, DIGEST, "check", "scratch", at=CLAIMED_RESPONSE)
         p.finish_pumping()
 
     def start_check(self) -> None:
         self.p.issue(self.path.check_sweep.job, opened=1, recalls=1, multiplies=1, gives_v=1)
 
     # What both do
+
+    def finish_committing(self, sweep: Any) -> None:
+        """d_cmt, from d_0 and the hash of all cmt1, once `sweep` has given its last round."""
+        p = self.p
+        p.wait(sweep.job.ready)
+        p.do(self.schedule.has_cmt0.eq(1))
+        p.wait(self.schedule.digests_done)
+        p.hash(slots.COMMITMENT_DIGEST, origin=p.constant(slots.root_digest), count=2 * DIGEST)
+        p.finish_hashing()
 
     def answer(self) -> None:
         """From the message's digest to d_1 and c, and on to d_2, which is left under way."""
@@ -193,7 +187,8 @@ class CrossSteps:
         p.hash(slots.CHALLENGE_DIGEST, origin=slots.MESSAGE_DIGEST, count=2 * DIGEST, salted=1)
         p.sample("c")
         p.finish_hashing()
-        p.stream(slots.CHALLENGE_DIGEST, lambda s: s.first_challenge_tag, recipes.challenge_words)
+        tag = attrgetter("first_challenge_tag")
+        p.stream(slots.CHALLENGE_DIGEST, tag, recipes.challenge_words)
         p.step(self.recall_seeds, lambda command: command.uses_precomputation)
         if self.path.check_sweep is not self.path.sweep:
             p.step(self.start_check, needs.verifies)
@@ -203,10 +198,11 @@ class CrossSteps:
         p.hash(slots.RESPONSE_DIGEST, "y", origin=slots.CHALLENGE_DIGEST, count=DIGEST)
 
     def recall_seeds(self) -> None:
+        """They grew in the precomputation."""
         self.p.do(self.schedule.seeds_done.eq(1))
 
     def draw_second_challenge(self) -> None:
-        tag = lambda params: params.second_challenge_tag  # noqa: E731
+        tag = attrgetter("second_challenge_tag")
         self.p.stream(slots.RESPONSE_DIGEST, tag, shuffle_words, to_sampler=False)
 
     def grow_seeds(self) -> None:
@@ -232,9 +228,9 @@ class CrossSteps:
         p.issue(self.path.tree.listing, which)
 
     def move_opened_commitments(self, source: str, sink: str) -> None:
-        p, mover, walk = self.p, self.path.mover, self.path.seed_walk.job
+        p, locator, walk = self.p, self.path.locator, self.path.seed_walk.job
         p.pump(source, sink, p.part_words(PacketField.SIGNATURE, "opened commitments"))
-        p.do(mover.lists_rounds.eq(1))
+        p.do(locator.lists_rounds.eq(1))
         p.issue(walk, opened=1)
         p.finish_pumping()
-        p.do(mover.lists_rounds.eq(0), once=walk.ready)
+        p.do(locator.lists_rounds.eq(0), once=walk.ready)
