@@ -8,7 +8,7 @@ from amaranth.lib import stream, wiring
 from meds_hw.gateware.codec.pump import PUMPED, merge
 from meds_hw.gateware.cross import needs, recipes, slots
 from meds_hw.gateware.cross.code import Code
-from meds_hw.gateware.cross.hashing.schedule import Schedule
+from meds_hw.gateware.cross.hashing.schedule import HashSchedule
 from meds_hw.gateware.cross.hashing.station import FEEDS, Station, note_layout
 from meds_hw.gateware.cross.locator import Locator
 from meds_hw.gateware.cross.mover import Mover
@@ -16,13 +16,13 @@ from meds_hw.gateware.cross.publisher import Publisher
 from meds_hw.gateware.cross.rounds.committer import Committer
 from meds_hw.gateware.cross.rounds.responder import Responder
 from meds_hw.gateware.cross.rounds.store import RoundStore
-from meds_hw.gateware.cross.rounds.sweep import Sweep
-from meds_hw.gateware.cross.rounds.walk import ChallengesSignature, Walk
-from meds_hw.gateware.cross.shape import EngineShape
+from meds_hw.gateware.cross.rounds.sweep import RoundSweep
+from meds_hw.gateware.cross.rounds.walk import ChallengesSignature, RoundWalk
+from meds_hw.gateware.cross.shape import CrossShape
 from meds_hw.gateware.cross.shuffle import ChallengeShuffle
 from meds_hw.gateware.cross.supply import Supply
 from meds_hw.gateware.cross.tree import Tree
-from meds_hw.gateware.cross.verdict import Verdict
+from meds_hw.gateware.cross.verdict import SignatureVerdict
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.shell.engine import message_bytes
 from meds_hw.gateware.storage.heap import Heap
@@ -37,7 +37,7 @@ class CrossDatapath:
 
     def __init__(self, m: Module, engine: Any, index: Signal, verifying: Signal) -> None:
         self._m, self._engine, self._index, self._verifying = m, engine, index, verifying
-        self.shape = EngineShape(engine.config)
+        self.shape = CrossShape(engine.config)
         self.constant = Constants(m, self.shape.sets, index)
         self.challenges: Any = ChallengesSignature(self.shape).create(path=("challenges",))
         m.d.comb += self.challenges.verifying.eq(verifying)
@@ -56,7 +56,7 @@ class CrossDatapath:
                 m.d.comb += getattr(block, port).eq(value)
         if "scrub" in ports:
             share_scrub(m, self._engine.scrub, block)
-        if isinstance(block, Walk | Sweep):
+        if isinstance(block, RoundWalk | RoundSweep):
             wiring.connect(m, self.challenges, block.challenges)
         return block
 
@@ -110,10 +110,10 @@ class CrossDatapath:
         ]
 
         # With a station to spare, a verifier's commitments have a sweep of their own.
-        self.sweep = self.check_sweep = self._add("sweep", Sweep(shape))
+        self.sweep = self.check_sweep = self._add("sweep", RoundSweep(shape))
         sweeps = [self.sweep]
         if shape.stations == 3 and Feature.VERIFY in self._engine.config.features:
-            self.check_sweep = self._add("check_sweep", Sweep(shape))
+            self.check_sweep = self._add("check_sweep", RoundSweep(shape))
             sweeps.append(self.check_sweep)
         store = self._add("store", RoundStore(shape, len(sweeps)))
         for sweep, reader in zip(sweeps, store.readers, strict=True):
@@ -141,9 +141,9 @@ class CrossDatapath:
 
     def _add_schedule(self) -> None:
         m, shape, supply = self._m, self.shape, self.supply
-        self.expansions = self._add("expansions", Walk(shape, skips_recalled=True))
-        self.seed_walk = self._add("seed_walk", Walk(shape, skips_recalled=True))
-        self.schedule = schedule = Schedule(m, shape, self.constant)
+        self.expansions = self._add("expansions", RoundWalk(shape, skips_recalled=True))
+        self.seed_walk = self._add("seed_walk", RoundWalk(shape, skips_recalled=True))
+        self.schedule = schedule = HashSchedule(m, shape, self.constant)
         schedule.grow_seeds(self.tree)
         schedule.expand_rounds(self.expansions.o, supply.order.ready)
         schedule.commit_to_syndromes(self.committer, self.tree)
@@ -186,7 +186,7 @@ class CrossDatapath:
         self._feed_stations(pumped)
 
         # All the pump's sinks see the same word, so an unused slot's is checked as it is written.
-        self.verdict = verdict = self._add("verdict", Verdict())
+        self.verdict = verdict = self._add("verdict", SignatureVerdict())
         m.d.comb += [
             verdict.zeros.valid.eq(compared.valid | mover.blank),
             verdict.zeros.payload.eq(compared.payload.data),

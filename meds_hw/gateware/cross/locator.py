@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.cross import slots
 from meds_hw.gateware.cross.rounds.payloads import round_layout
-from meds_hw.gateware.cross.shape import EngineShape
+from meds_hw.gateware.cross.shape import CrossShape
 from meds_hw.gateware.cross.tree.layout import TreeSizes
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.program.constants import Constants
@@ -31,7 +31,7 @@ class Locator(wiring.Component):
     rounds: Any
     o: Any
 
-    def __init__(self, shape: EngineShape) -> None:
+    def __init__(self, shape: CrossShape) -> None:
         self._sets = shape.sets
         span = {"slot": range(shape.slots), "count": range(2 * slots.DIGEST), "writes": 1}
         super().__init__(

@@ -5,7 +5,7 @@ from typing import Any
 from amaranth import Module, Signal
 
 from meds_hw.gateware.codec.pump import Pump
-from meds_hw.gateware.cross.shape import EngineShape
+from meds_hw.gateware.cross.shape import CrossShape
 from meds_hw.gateware.storage.scratch import Scratch
 from meds_hw.gateware.storage.scrub import Lifetime, share_scrub
 from meds_hw.gateware.streams import link, take
@@ -27,7 +27,7 @@ class Mover:
     def __init__(
         self,
         m: Module,
-        shape: EngineShape,
+        shape: CrossShape,
         scrub: Any,
         heap: tuple[Any, Any],
         sources: dict[str, Any],

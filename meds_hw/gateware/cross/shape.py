@@ -24,7 +24,7 @@ def store_entries(params: CrossSet) -> int:
     return -(-groups(params.n) // (2 if is_paired(params) else 1))
 
 
-class EngineShape:
+class CrossShape:
     def __init__(self, config: CrossConfig) -> None:
         self.sets = sets = config.sets
         self.stations = config.parallelism

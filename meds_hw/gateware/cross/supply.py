@@ -12,7 +12,7 @@ from meds_hw.gateware.counters import Counter
 from meds_hw.gateware.cross.code import Code
 from meds_hw.gateware.cross.recipes import Recipe, Use, recipes
 from meds_hw.gateware.cross.rounds.payloads import masks_layout
-from meds_hw.gateware.cross.shape import EngineShape
+from meds_hw.gateware.cross.shape import CrossShape
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.select import lowest_bit, select, select_one_hot
 from meds_hw.gateware.storage.fifo import Fifo
@@ -42,7 +42,7 @@ class Supply(wiring.Component):
     idle: Signal
     scrub: Any
 
-    def __init__(self, shape: EngineShape, code: Code) -> None:
+    def __init__(self, shape: CrossShape, code: Code) -> None:
         self._shape, self._code = shape, code
         self._recipes = {params: recipes(params) for params in shape.sets}
         self._names = list(self._recipes[shape.sets[0]])

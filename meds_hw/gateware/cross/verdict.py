@@ -25,7 +25,7 @@ class Flaw(wiring.Component):
         return m
 
 
-class Verdict(wiring.Component):
+class SignatureVerdict(wiring.Component):
     """`valid` falls within two cycles of any reason for it to, and stays low until reset.
 
     The reasons are a word on `zeros` that is not zero, a pulse on `bad_response`, and `bad_key`,

@@ -3,7 +3,7 @@
 import pytest
 
 from meds_hw.config import presets
-from meds_hw.gateware.cross.shape import EngineShape
+from meds_hw.gateware.cross.shape import CrossShape
 from meds_hw.protocol import Opcode
 from meds_hw.schemes.cross import CROSS_RSDP_128_SMALL, CROSS_RSDPG_128_BALANCED, SCHEME
 from tests.schemes.examples import Example
@@ -17,7 +17,7 @@ from tests.schemes.runs import preset_device
 )
 def test_the_rounds_that_are_not_kept_are_expanded_again(params, kept):
     """The verifier of such a set grows its seeds on the station that expands them."""
-    assert EngineShape(presets(SCHEME)["compact"]).kept_rounds(params) == kept
+    assert CrossShape(presets(SCHEME)["compact"]).kept_rounds(params) == kept
     core, example = preset_device(SCHEME, "compact").transport, Example(params, 0)
     core.pulse("wipe")
     example.prepare(core, Opcode.SIGN_PRECOMPUTED)

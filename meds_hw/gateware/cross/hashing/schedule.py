@@ -7,8 +7,8 @@ from amaranth.lib import data, stream
 
 from meds_hw.gateware.cross import recipes, slots
 from meds_hw.gateware.cross.hashing.station import FEEDS, Station, hash_layout
-from meds_hw.gateware.cross.hashing.task import Task, dispatch
-from meds_hw.gateware.cross.shape import EngineShape
+from meds_hw.gateware.cross.hashing.task import HashTask, dispatch
+from meds_hw.gateware.cross.shape import CrossShape
 from meds_hw.gateware.cross.tree import leaf_place
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.program.constants import Constants
@@ -17,7 +17,7 @@ from meds_hw.schemes.cross.conventions import HASH_TAG
 _TASKS = ("single", "seeds", "expansion", "cmt1", "cmt1_digest", "cmt0", "digests")
 
 
-class Schedule:
+class HashSchedule:
     """Adds the tasks to `m`. Each runs by itself, as far as the results of the others allow.
 
     The program asks for a single hash on `request`, which goes to the `expander` if it says so,
@@ -26,9 +26,9 @@ class Schedule:
     its last round.
     """
 
-    def __init__(self, m: Module, shape: EngineShape, constant: Constants) -> None:
+    def __init__(self, m: Module, shape: CrossShape, constant: Constants) -> None:
         self._m, self._shape, self._constant = m, shape, constant
-        self.tasks = {name: Task(m, shape, name, number) for number, name in enumerate(_TASKS)}
+        self.tasks = {name: HashTask(m, shape, name, number) for number, name in enumerate(_TASKS)}
         fields = {name: field.shape for name, field in hash_layout(shape)}
         del fields["note"], fields["reads"]
         request = stream.Signature(data.StructLayout(fields | {"on_expander": 1}))

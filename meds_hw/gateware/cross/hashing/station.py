@@ -10,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 from meds_hw.gateware.codec.gather import Gatherer
 from meds_hw.gateware.codec.joiner import Joiner, piece_layout
 from meds_hw.gateware.cross import recipes, slots
-from meds_hw.gateware.cross.shape import EngineShape
+from meds_hw.gateware.cross.shape import CrossShape
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.keccak.jobs import Jobs
 from meds_hw.gateware.keccak.modes import SHAKE128, SHAKE256
@@ -31,12 +31,12 @@ FEEDS = ("pumped", "message", "y", "syndrome", "v")
 _MODES = {128: SHAKE128, 256: SHAKE256}
 
 
-def note_layout(shape: EngineShape) -> data.StructLayout:
+def note_layout(shape: CrossShape) -> data.StructLayout:
     """Which `task` a job is of, and for how many `rounds` that is done once the job is."""
     return data.StructLayout({"task": 3, "rounds": range(shape.rounds + 1)})
 
 
-def hash_layout(shape: EngineShape) -> data.StructLayout:
+def hash_layout(shape: CrossShape) -> data.StructLayout:
     """One use of SHAKE.
 
     Its input is the chosen `feeds`, then `count` slots from `origin` on if it `reads`, and the
@@ -77,7 +77,7 @@ class Station(wiring.Component):
     idle: Signal
     scrub: Any
 
-    def __init__(self, shape: EngineShape, feeds: Sequence[str], max_words: int) -> None:
+    def __init__(self, shape: CrossShape, feeds: Sequence[str], max_words: int) -> None:
         self._shape, self._max_words = shape, max_words
         self._piece_bytes = shape.piece_bytes if feeds else WORD_BYTES
         pieces = stream.Signature(piece_layout(self._piece_bytes))

@@ -7,7 +7,7 @@ from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import stream
 
 from meds_hw.gateware.cross.hashing.station import Station, hash_layout
-from meds_hw.gateware.cross.shape import EngineShape
+from meds_hw.gateware.cross.shape import CrossShape
 from meds_hw.gateware.select import lowest_bit, select_one_hot
 from meds_hw.gateware.streams import take
 
@@ -15,14 +15,14 @@ _MOST_PENDING = 7
 """A station holds one job, has a queue for three outputs, and writes one. Two more are reported."""
 
 
-class Task:
+class HashTask:
     """Makes a `job` of each beat of a stream. It adds itself to the module that it is given.
 
     `quiet` says that the outputs of all its jobs are in the heap, not counting those that stream.
     `rounds` is that of the note of the latest. `number` tells its notes from other tasks'.
     """
 
-    def __init__(self, m: Module, shape: EngineShape, name: str, number: int) -> None:
+    def __init__(self, m: Module, shape: CrossShape, name: str, number: int) -> None:
         self._m, self._name, self._number = m, name, number
         self.job: Any = stream.Signature(hash_layout(shape)).create(path=(name,))
         self.rounds = Signal(range(shape.rounds + 1), name=f"{name}_rounds")
@@ -56,7 +56,7 @@ class Task:
                 m.d.sync += [self._reports.eq(1), self.rounds.eq(writer.note.rounds)]
 
 
-def dispatch(m: Module, station: Station, tasks: Sequence[tuple[Task, Value | int]]) -> None:
+def dispatch(m: Module, station: Station, tasks: Sequence[tuple[HashTask, Value | int]]) -> None:
     """Give `station` the job of the first task that has one, and whose condition holds."""
     offers = Signal(len(tasks))
     m.d.comb += offers.eq(Cat(task.job.valid & here for task, here in tasks))

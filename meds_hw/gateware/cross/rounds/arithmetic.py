@@ -6,14 +6,14 @@ from typing import Any
 from amaranth import Cat, Module, Mux, Signal, Value
 
 from meds_hw.gateware.codec.slices import GROUP
-from meds_hw.gateware.cross.shape import EngineShape
+from meds_hw.gateware.cross.shape import CrossShape
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.select import select
 from meds_hw.schemes.cross.sets import CrossSet
 
 
-def power(m: Module, shape: EngineShape, problem: Value, exponent: Value) -> Signal:
+def power(m: Module, shape: CrossShape, problem: Value, exponent: Value) -> Signal:
     """g to that power, a cycle later. The tables are in logic, so no address depends on it.
 
     No power exceeds p − 4, so a product with an entry that a signer has not reduced still stays
@@ -28,7 +28,7 @@ def power(m: Module, shape: EngineShape, problem: Value, exponent: Value) -> Sig
 
 def pack(
     m: Module,
-    shape: EngineShape,
+    shape: CrossShape,
     constant: Constants,
     group: Any,
     pieces: Any,

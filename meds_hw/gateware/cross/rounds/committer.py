@@ -11,7 +11,7 @@ from meds_hw.gateware.codec.slices import GROUP, Suffix, group_layout
 from meds_hw.gateware.cross.code import Code
 from meds_hw.gateware.cross.rounds.arithmetic import pack, power
 from meds_hw.gateware.cross.rounds.payloads import WORK_LAG, work_layout
-from meds_hw.gateware.cross.shape import EngineShape
+from meds_hw.gateware.cross.shape import CrossShape
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.arithmetic import Multiplier, Subtractor
 from meds_hw.gateware.program.constants import Constants
@@ -42,7 +42,7 @@ class Committer(wiring.Component):
     idle: Signal
     scrub: Any
 
-    def __init__(self, shape: EngineShape, code: Code) -> None:
+    def __init__(self, shape: CrossShape, code: Code) -> None:
         self._shape, self._code = shape, code
         pieces = stream.Signature(piece_layout(shape.piece_bytes))
         super().__init__(

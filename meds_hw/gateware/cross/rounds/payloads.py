@@ -2,7 +2,7 @@
 
 from amaranth.lib import data
 
-from meds_hw.gateware.cross.shape import EngineShape
+from meds_hw.gateware.cross.shape import CrossShape
 
 PASS = data.StructLayout(
     dict.fromkeys(
@@ -23,18 +23,18 @@ answers, multiplies, gives_v
 """
 
 
-def masks_layout(shape: EngineShape) -> data.StructLayout:
+def masks_layout(shape: CrossShape) -> data.StructLayout:
     """A group of a round's lifted e′ and its u′ or, in a response, of its lifted v and its y."""
     return data.StructLayout({"exponents": shape.exponents, "values": shape.values, "last": 1})
 
 
-def round_layout(shape: EngineShape) -> data.StructLayout:
+def round_layout(shape: CrossShape) -> data.StructLayout:
     """A round's `number` and `challenge`. It may be `kept` in the store, and the `final` one."""
     numbers = {"number": range(shape.rounds), "challenge": shape.value_field.width}
     return data.StructLayout(numbers | {"kept": 1, "final": 1})
 
 
-def work_layout(shape: EngineShape) -> data.StructLayout:
+def work_layout(shape: CrossShape) -> data.StructLayout:
     """A group, with all that says what to do with it. It does not wait: `valid` lasts a cycle."""
     about = {"round": round_layout(shape), "purpose": PASS}
     return data.StructLayout({"valid": 1, "masks": masks_layout(shape), **about})

@@ -10,7 +10,7 @@ from meds_hw.gateware.codec.joiner import piece_layout
 from meds_hw.gateware.codec.slices import GROUP
 from meds_hw.gateware.cross.rounds.arithmetic import pack, power
 from meds_hw.gateware.cross.rounds.payloads import WORK_LAG, work_layout
-from meds_hw.gateware.cross.shape import EngineShape
+from meds_hw.gateware.cross.shape import CrossShape
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.arithmetic import MultiplyAdder
 from meds_hw.gateware.program.constants import Constants
@@ -33,7 +33,7 @@ class Responder(wiring.Component):
     y: Any
     scrub: Any
 
-    def __init__(self, shape: EngineShape) -> None:
+    def __init__(self, shape: CrossShape) -> None:
         self._shape = shape
         super().__init__(
             {

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from meds_hw.gateware.codec.slices import groups
 from meds_hw.gateware.cross import needs
 from meds_hw.gateware.cross.rounds.payloads import masks_layout, work_layout
-from meds_hw.gateware.cross.shape import EngineShape, is_paired, store_entries
+from meds_hw.gateware.cross.shape import CrossShape, is_paired, store_entries
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.storage.heap import BANK_DEPTH, Heap
 from meds_hw.gateware.storage.scrub import SCRUB, Lifetime, share_scrub, using
@@ -20,7 +20,7 @@ from meds_hw.schemes.cross.sets import CrossSet
 class RecallSignature(wiring.Signature):
     """Each `entry` names the start of a round, whose groups then come on `masks`."""
 
-    def __init__(self, shape: EngineShape) -> None:
+    def __init__(self, shape: CrossShape) -> None:
         entries, masks = range(shape.store_entries), masks_layout(shape)
         super().__init__(
             {"entry": Out(stream.Signature(entries)), "masks": In(stream.Signature(masks))}
@@ -39,7 +39,7 @@ class RoundStore(wiring.Component):
     readers: Any
     scrub: Any
 
-    def __init__(self, shape: EngineShape, readers: int) -> None:
+    def __init__(self, shape: CrossShape, readers: int) -> None:
         self._shape = shape
         super().__init__(
             {

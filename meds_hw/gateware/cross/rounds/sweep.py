@@ -8,14 +8,14 @@ from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.cross.rounds.payloads import PASS, masks_layout, round_layout, work_layout
 from meds_hw.gateware.cross.rounds.store import RecallSignature
-from meds_hw.gateware.cross.rounds.walk import ChallengesSignature, Walk
-from meds_hw.gateware.cross.shape import EngineShape
+from meds_hw.gateware.cross.rounds.walk import ChallengesSignature, RoundWalk
+from meds_hw.gateware.cross.shape import CrossShape
 from meds_hw.gateware.storage.fifo import Fifo
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 from meds_hw.gateware.streams import choose
 
 
-class Sweep(wiring.Component):
+class RoundSweep(wiring.Component):
     """For each `job`, gives the groups of that pass's rounds as `work`, one per clock.
 
     A round comes from the `store` if the pass recalls it, and otherwise from `fresh`. It pauses
@@ -32,7 +32,7 @@ class Sweep(wiring.Component):
     responder_room: Signal
     scrub: Any
 
-    def __init__(self, shape: EngineShape) -> None:
+    def __init__(self, shape: CrossShape) -> None:
         self._shape = shape
         super().__init__(
             {
@@ -50,7 +50,7 @@ class Sweep(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        m.submodules.walk = walk = Walk(self._shape)
+        m.submodules.walk = walk = RoundWalk(self._shape)
         # The store is asked for a round while those before it are still being given.
         queued = data.StructLayout({"round": round_layout(self._shape), "recalled": 1})
         m.submodules.rounds = rounds = Fifo(queued, 2)

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from meds_hw.gateware.codec.slices import GROUP, groups
 from meds_hw.gateware.cross import needs
 from meds_hw.gateware.cross.rounds.payloads import PASS, round_layout
-from meds_hw.gateware.cross.shape import EngineShape, store_entries
+from meds_hw.gateware.cross.shape import CrossShape, store_entries
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub, using
 from meds_hw.gateware.storage.tape import Tape
@@ -18,13 +18,13 @@ from meds_hw.gateware.storage.tape import Tape
 class ChallengesSignature(wiring.Signature):
     """Both challenges, round by round as they become known, and whether the core is `verifying`."""
 
-    def __init__(self, shape: EngineShape) -> None:
+    def __init__(self, shape: CrossShape) -> None:
         first = stream.Signature(shape.value_field.width, always_ready=True)
         second = stream.Signature(1, always_ready=True)
         super().__init__({"first": Out(first), "second": Out(second), "verifying": Out(1)})
 
 
-class Walk(wiring.Component):
+class RoundWalk(wiring.Component):
     """For each `job`, gives the rounds of that pass on `o`, in order. It skips one per clock.
 
     It keeps its own copy of the challenges, and waits for any that it needs. A verifier keeps the
@@ -42,7 +42,7 @@ class Walk(wiring.Component):
     purpose: Any
     scrub: Any
 
-    def __init__(self, shape: EngineShape, *, skips_recalled: bool = False) -> None:
+    def __init__(self, shape: CrossShape, *, skips_recalled: bool = False) -> None:
         self._shape, self._skips_recalled = shape, skips_recalled
         super().__init__(
             {
