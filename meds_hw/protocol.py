@@ -210,9 +210,16 @@ class Command:
     derives_seed: bool = False
     """Unless its seed is raw, the counter steps and goes into the seed."""
     checks_key: bool = False
-    """If its scheme can: the core makes the command's secret key again, and compares the two."""
+    """If its scheme can: the core refuses a damaged secret key."""
+    judges_key: bool = False
+    """That check is the engine's verdict. Only a scheme's own commands have this."""
     precomputes: bool = False
     uses_precomputation: bool = False
+
+    @property
+    def compares_key(self) -> bool:
+        """The core checks the key by making it again from its seed, and comparing the two."""
+        return self.checks_key and not self.judges_key
 
 
 def _shared_commands(public: Feature, secret: Feature) -> dict[Opcode, Command]:

@@ -158,7 +158,12 @@ class Scheme:
     precomputes: bool = False
     """Whether it has PRECOMPUTE and SIGN_PRECOMPUTED."""
     checks_keys: bool = False
-    """Whether a secret key starts with its seed, and the core can tell that the rest is damaged."""
+    """Whether the core can tell that a secret key is damaged.
+
+    Unless it `judges_keys`, a key starts with its seed, and the core makes the rest again.
+    """
+    judges_keys: bool = False
+    """Whether that check is the engine's verdict on the whole key. The model has `key_is_sound`."""
     message_first: bool = False
     """Whether NIST's signed message is the message and then the signature."""
 
@@ -175,6 +180,7 @@ class Scheme:
             (len(self.stages) <= MAX_STAGES, f"it can have at most {MAX_STAGES} stages"),
             (next(iter(self.presets), None) == "fast", "its first preset must be called fast"),
             (not signs or Feature.SIGN in self.short_seeds, "signing must have a short seed"),
+            (self.checks_keys or not self.judges_keys, "judges_keys needs checks_keys"),
         ]:
             if not holds:
                 raise ValueError(f"{self.title}: {reason}")
@@ -211,6 +217,7 @@ class Scheme:
                 command,
                 accepts_raw_seed=command.accepts_raw_seed and short,
                 checks_key=command.checks_key and self.checks_keys,
+                judges_key=command.checks_key and self.judges_keys,
             )
 
         return {

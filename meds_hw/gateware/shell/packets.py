@@ -87,7 +87,7 @@ class PacketControl(wiring.Component):
             gate.expect_header.eq(self.idle),
             gate.clear.eq(self.clearing.busy),
             gate.run.eq(self.run),
-            gate.compare.eq(command(lambda c: c.checks_key)),
+            gate.compare.eq(command(lambda c: c.compares_key)),
             gate.has_message.eq(command(lambda c: PacketField.MESSAGE in c.takes)),
             self.progress.header.eq(header),
             self.progress.select.eq(admission.select),
@@ -100,7 +100,7 @@ class PacketControl(wiring.Component):
 
         with m.FSM(init="clear") as fsm:
             self._admit(m, admission.status, command)
-            self._work(m, command(lambda c: c.gives_verdict))
+            self._work(m, command)
             self._respond(m)
         expose(self, fsm=fsm, admission=admission, answer=answer, sequel=self._sequel, timer=timer)
         return m
@@ -134,8 +134,11 @@ class PacketControl(wiring.Component):
             with m.Else():
                 self._start(m)
 
-    def _work(self, m: Module, gives_verdict: Value) -> None:
+    def _work(self, m: Module, command: Commands) -> None:
         gate, status = self.gate, self._answer.status
+        gives_verdict, damaged = command(lambda c: c.gives_verdict), gate.differs
+        if command.opcodes(lambda c: c.judges_key):
+            damaged = command(lambda c: c.judges_key) & ~self.valid
         with self._state(m, "settle"), self._after(m, self._settle_cycles):
             m.d.sync += self.run.eq(1)
             self._go(m, "run")
@@ -144,7 +147,7 @@ class PacketControl(wiring.Component):
             with m.If(gate.misfit | self.finished & ~gate.ended):
                 m.d.sync += status.eq(Status.BAD_LENGTH)
                 self._clear(m, Sequel.STATUS)
-            with m.Elif(self.finished & gate.differs):
+            with m.Elif(self.finished & damaged):
                 m.d.sync += status.eq(Status.BAD_KEY)
                 self._clear(m, Sequel.STATUS)
             with m.Elif(self.finished):
