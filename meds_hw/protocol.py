@@ -56,10 +56,11 @@ INFO_WORD = {
 `resident` is a `Resident`. If there is a key, `resident_set` is its set's place in that list.
 
 `checks_keys` says that LOAD_SECRET_KEY accepts `transient`, and checks the key if its scheme can.
-It then answers BAD_KEY unless every byte of the key is what KEYGEN makes of the seed at its start.
-It takes that seed, and then no word for about as long as KEYGEN runs. SIGN checks nothing, so its
-sender first loads the key as transient and then aborts. Where `checks_keys` is 0, the sender runs
-KEYGEN on the key's seed and compares.
+If a key starts with its seed, the answer is BAD_KEY unless every byte is what KEYGEN makes of that.
+The core takes the seed, and then no word for about as long as KEYGEN runs. A key without its seed
+is taken whole, and the answer is BAD_KEY unless its parts satisfy the scheme's equations.
+SIGN checks nothing, so its sender first loads the key as transient and then aborts. Where
+`checks_keys` is 0, the sender checks the key itself, as by running KEYGEN on its seed.
 """
 
 
@@ -170,7 +171,7 @@ STATUS_MEANINGS = {
     Status.RAW_SEED_REFUSED: "a raw seed is accepted only together with the secret key",
     Status.NO_PRECOMPUTATION: "there is no unused precomputation",
     Status.KEY_SEALED: "this would destroy the resident sealed key; wipe first if that is meant",
-    Status.BAD_KEY: "the secret key is damaged: it does not match its own seed",
+    Status.BAD_KEY: "the secret key is damaged: its parts do not belong together",
 }
 
 

@@ -19,6 +19,7 @@ from meds_hw.gateware.shell.gate import Gate
 from meds_hw.gateware.shell.keys import KeyState
 from meds_hw.gateware.shell.packets import PacketControl, Sequel
 from meds_hw.protocol import HEADER, STATUS_WORD, Key, Opcode, Resident, Status
+from meds_hw.schemes import all_schemes
 
 METHOD = bit_induction(5)
 
@@ -45,6 +46,7 @@ class PortBench:
         self._check_verdict()
         self._check_seeds()
         self._check_key_check()
+        self._check_judged_key()
         self._check_resident_key()
         b.invariants(self.facts)
 
@@ -153,6 +155,7 @@ class PortBench:
         b, control = self.b, self.control
         says_so = control.run & control.finished & control.valid
         verified = b.since(says_so & (control.opcode == self.header.opcode), self.begins)
+        self.verified = verified
         invalid = self.ends & (self.status == Status.INVALID)
         b.check("valid only if the engine says so", ~(self.succeeds & self.judges) | verified)
         b.check("no other command gives a verdict", ~invalid | self.judges)
@@ -194,7 +197,7 @@ class PortBench:
         with b.m.If(response.valid & self.checks):
             b.check("a key's check gives only a status", response.payload.last)
             b.check("which is OK only if every word matched", ~(self.succeeds & damaged))
-            if self.has(lambda c: c.checks_key):
+            if self.has(lambda c: c.compares_key):
                 b.cover("a damaged key is refused", damaged & (self.status == Status.BAD_KEY))
         self.facts += [
             (self.preparing | at("decode", "begin"), ~damaged),
@@ -202,6 +205,16 @@ class PortBench:
             (at("run") & self.checks & damaged, gate.differs | gate.misfit),
             (self.reporting & self.checks & (self.answer == Status.OK), ~damaged),
         ]
+
+    def _check_judged_key(self):
+        if not self.has(lambda c: c.judges_key):
+            return
+        b, judges_key = self.b, self.command_is(lambda c: c.judges_key)
+        accepted = self.succeeds & judges_key
+        b.check("a key is sound only if the engine says so", ~accepted | self.verified)
+        b.cover("a key is judged sound", accepted)
+        b.cover("or damaged", self.ends & judges_key & (self.status == Status.BAD_KEY))
+        self.facts += [(self.reporting & judges_key & (self.answer == Status.OK), self.verified)]
 
     def _check_resident_key(self):
         b, core, header, run = self.b, self.core, self.header, self.control.run
@@ -264,3 +277,10 @@ def slow(*values, id):
 )
 def test_a_faulty_shell_fails(bug, claim):
     refute(partial(port_bench, DEFAULT), bug, claim, METHOD)
+
+
+@pytest.mark.slow
+def test_a_shell_that_ignores_the_verdict_on_a_key_fails():
+    config = whole(next(scheme for scheme in all_schemes() if scheme.judges_keys))
+    bug = Bug(PacketControl, "c.judges_key) & ~self.valid", "c.judges_key) & 0")
+    refute(partial(port_bench, config), bug, "key_is_sound", METHOD)

@@ -44,7 +44,7 @@ class KeySealedError(StatusError):
 
 
 class BadKeyError(StatusError):
-    """The secret key does not match its own seed, and a signature with it would leak the key."""
+    """The secret key is damaged, and a signature with it could leak the true one."""
 
 
 STATUS_ERRORS: dict[Status, type[StatusError]] = {

@@ -6,7 +6,7 @@ tested against it. It is not constant-time, so keep real secrets out of it.
 
 from meds_hw.model import codec, linalg, sampling, tree
 from meds_hw.model.kem import decapsulate, encapsulate
-from meds_hw.model.keys import expand_seed, keygen
+from meds_hw.model.keys import expand_seed, key_is_sound, keygen
 from meds_hw.model.signature import sign, verify
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "decapsulate",
     "encapsulate",
     "expand_seed",
+    "key_is_sound",
     "keygen",
     "linalg",
     "sampling",

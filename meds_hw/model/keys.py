@@ -1,4 +1,6 @@
-"""Key generation and the expansion of short seeds, for a set of any scheme."""
+"""Making and checking keys, and expanding short seeds, for a set of any scheme."""
+
+import hmac
 
 from meds_hw.model.statement import statement
 from meds_hw.params import require_operation
@@ -9,6 +11,15 @@ from meds_hw.schemes.description import SchemeSet
 def keygen(params: SchemeSet, seed: bytes) -> tuple[bytes, bytes]:
     """The public and the secret key of a raw seed."""
     return statement(params, Feature.KEYGEN, seed=seed).keygen(params, seed)
+
+
+def key_is_sound(params: SchemeSet, secret_key: bytes) -> bool:
+    """Whether LOAD_SECRET_KEY accepts the key. Without `Scheme.checks_keys` it accepts any."""
+    scheme, model = params.scheme, statement(params, Feature.KEYGEN, secret_key=secret_key)
+    if scheme.judges_keys:
+        return model.key_is_sound(params, secret_key)
+    seed = secret_key[: params.seed_bytes(Feature.KEYGEN, raw=True)]
+    return not scheme.checks_keys or hmac.compare_digest(keygen(params, seed)[1], secret_key)
 
 
 def expand_seed(

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from meds_hw import model
 from meds_hw.host.errors import BadKeyError
 from meds_hw.protocol import Feature, Opcode, PacketField, Status
 from tests.schemes.examples import Example, flipped
@@ -35,6 +36,14 @@ def test_every_byte_of_a_key_is_checked(device, example):
     key, rng = example.secret_key, random.Random(0)
     for byte in range(len(key)):
         check_refusal(device, example.params, flipped(key, 8 * byte + rng.randrange(8)))
+
+
+@every_set(sample=True)
+def test_the_model_tells_a_damaged_key_if_its_scheme_can(scheme, params):
+    key = Example(params, 0).secret_key
+    assert model.key_is_sound(params, key)
+    for bit in (0, 4 * len(key), -1):
+        assert model.key_is_sound(params, flipped(key, bit)) != scheme.checks_keys
 
 
 @every_set(checks_keys, sample=True)

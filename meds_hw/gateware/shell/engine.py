@@ -22,7 +22,7 @@ class ControlSignature(wiring.Signature):
         Carry out the command. It falls only as the next scrub begins.
     finished, valid
         The engine has taken every word and given its last result. For a command that gives a
-        verdict, `valid` holds it in that cycle.
+        verdict or judges its key, `valid` holds that in the same cycle.
     """
 
     def __init__(self, config: CoreConfig) -> None:
@@ -53,8 +53,9 @@ class Engine(wiring.Component):
     only when a word is needed, because that is how the shell notices a command that is too short.
     `results` gives the response's words, but only after the command's last has been taken.
 
-    For a command that checks its key, the engine takes the key's seed alone, and gives the rest of
+    For a command that `compares_key`, the engine takes the key's seed alone, and gives the rest of
     that seed's secret key as results. The shell compares those with the command's remaining words.
+    For one that `judges_key`, it takes the whole key, and gives no result but its verdict.
 
     The engine is in reset while `scrub.active` is high, and must pass `scrub` on to each memory.
     """

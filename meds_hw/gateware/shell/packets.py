@@ -87,7 +87,7 @@ class PacketControl(wiring.Component):
             gate.expect_header.eq(self.idle),
             gate.clear.eq(self.clearing.busy),
             gate.run.eq(self.run),
-            gate.compare.eq(command(lambda c: c.compares_key)),
+            gate.compare.eq(command(lambda c: c.checks_key)),
             gate.has_message.eq(command(lambda c: PacketField.MESSAGE in c.takes)),
             self.progress.header.eq(header),
             self.progress.select.eq(admission.select),
@@ -138,7 +138,7 @@ class PacketControl(wiring.Component):
         gate, status = self.gate, self._answer.status
         gives_verdict, damaged = command(lambda c: c.gives_verdict), gate.differs
         if command.opcodes(lambda c: c.judges_key):
-            damaged = command(lambda c: c.judges_key) & ~self.valid
+            damaged |= command(lambda c: c.judges_key) & ~self.valid
         with self._state(m, "settle"), self._after(m, self._settle_cycles):
             m.d.sync += self.run.eq(1)
             self._go(m, "run")

@@ -13,7 +13,14 @@ from meds_hw.params import known_sets, require_operation, set_named
 from meds_hw.protocol import Feature, Opcode, PacketField, Status
 from meds_hw.schemes.description import SchemeSet
 
-BAD_KEY_ADVICE = "restore it from a backup, because a signature made with it could leak the key"
+
+def bad_key_advice(params: SchemeSet) -> str:
+    """A sound key of another set is refused too, and its length may not have given that away."""
+    advice = "restore it from a backup, because a signature made with it could leak the key"
+    size, sets = params.secret_key_bytes, params.scheme.known_sets
+    if alike := [each.name for each in sets if each != params and each.secret_key_bytes == size]:
+        return f"if it is a key of {' or '.join(alike)}, name that set; otherwise {advice}"
+    return advice
 
 
 def seeded_command(
@@ -108,7 +115,7 @@ class BasicCommands:
 
     def _advice(self, refusal: Status, params: SchemeSet) -> str:
         if refusal is Status.BAD_KEY:
-            return BAD_KEY_ADVICE
+            return bad_key_advice(params)
         if refusal not in (Status.UNSUPPORTED_SET, Status.UNSUPPORTED_OPERATION):
             return ""
         info = self.info()

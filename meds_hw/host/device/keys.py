@@ -4,7 +4,7 @@ import hashlib
 import hmac
 import warnings
 
-from meds_hw.host.device.commands import BAD_KEY_ADVICE, BasicCommands, seeded_command
+from meds_hw.host.device.commands import BasicCommands, bad_key_advice, seeded_command
 from meds_hw.host.errors import BadKeyError, UnsupportedError
 from meds_hw.host.keys import appearance, set_of_key, sets_fitting
 from meds_hw.host.results import Info, KeyPair, LoadedKey, Result, SealedKey
@@ -46,7 +46,7 @@ class KeyCommands(BasicCommands):
     ) -> LoadedKey:
         """Make a key resident. An abort or a new host erases a `transient` one.
 
-        If its scheme can tell, a key that does not match its own seed raises `BadKeyError`.
+        If its scheme can tell, a damaged key raises `BadKeyError`.
         """
         params = self._set_of_key(secret_key, PacketField.SECRET_KEY, params)
         if not params.scheme.checks_keys:
@@ -61,7 +61,7 @@ class KeyCommands(BasicCommands):
                 "it cannot erase a key once its host has gone, so build the bitstream again, or"
                 " load the key, sign with it as the resident one, and wipe it",
             )
-        check_cycles = self._check_by_comparing(params, secret_key, info)
+        check_cycles = self._check_on_the_host(params, secret_key, info)
         return LoadedKey(params, self._load_secret_key(params, secret_key, False), check_cycles)
 
     def _set_of_key(
@@ -96,30 +96,30 @@ class KeyCommands(BasicCommands):
             return 0
         info = self.info()
         if not info.checks_keys:
-            return self._check_by_comparing(params, secret_key, info)
+            return self._check_on_the_host(params, secret_key, info)
         cycles = self._load_secret_key(params, secret_key, transient=True)
         self.abort()  # Or else the next command would count the cycles for erasing the key.
         return cycles
 
-    def _check_by_comparing(self, params: SchemeSet, secret_key: bytes, info: Info) -> int:
-        """For a core that does not check keys: generate the key again. Gives the cycles."""
+    def _check_on_the_host(self, params: SchemeSet, secret_key: bytes, info: Info) -> int:
+        """For a core without the check, which may still make the key again. Gives the cycles."""
         if not _uses_secret_keys(params, info):
             raise UnsupportedError(Status.UNSUPPORTED_OPERATION)
-        seed = bytes(secret_key[: params.seed_bytes(Feature.KEYGEN, raw=True)])
-        if Feature.KEYGEN in info.features:
+        if Feature.KEYGEN in info.features and not params.scheme.judges_keys:
+            seed = bytes(secret_key[: params.seed_bytes(Feature.KEYGEN, raw=True)])
             keys = self.keygen(params, insecure_seed=seed)
-            expected, cycles = keys.secret_key, keys.cycles
+            sound, cycles = hmac.compare_digest(keys.secret_key, secret_key), keys.cycles
         else:
             from meds_hw import model  # NumPy is slow to import, and other cores do without it.
 
             warnings.warn(
-                "this core can neither check nor generate keys, so the Python model checks the key;"
-                " build the core again to have it do that",
+                "this core can neither check a key nor make it again, so the Python model checks"
+                " the key; build the core again to have it do that",
                 stacklevel=1,
             )
-            expected, cycles = model.keygen(params, seed)[1], 0
-        if not hmac.compare_digest(expected, secret_key):
-            raise BadKeyError(Status.BAD_KEY, BAD_KEY_ADVICE)
+            sound, cycles = model.key_is_sound(params, bytes(secret_key)), 0
+        if not sound:
+            raise BadKeyError(Status.BAD_KEY, bad_key_advice(params))
         return cycles
 
 

@@ -24,8 +24,8 @@ class SignatureCommands(KeyCommands):
     ) -> Signed:
         """A detached signature. No other signing takes `insecure_seed` as the raw seed.
 
-        If its scheme can tell, a key that does not match its own seed raises `BadKeyError`. That
-        check is skipped for the last key that this device generated or checked.
+        If its scheme can tell, a damaged key raises `BadKeyError`. That check is skipped for the
+        last key that this device generated or checked.
         """
         params = self._set_of_key(secret_key, PacketField.SECRET_KEY, params, Feature.SIGN)
         key = {PacketField.SECRET_KEY: secret_key}

@@ -32,7 +32,8 @@ class TinySigEngine(TinyEngine):
     def program(self, p):
         """One pass through every command: each step runs if the command calls for it."""
         p.step(lambda: make_secret_key(p), makes_key)
-        p.step(lambda: p.take(*SECRET_KEY), lambda c: takes_secret_key(c) and not c.checks_key)
+        p.step(lambda: p.take(*SECRET_KEY), lambda c: takes_secret_key(c) and not c.compares_key)
+        p.step(lambda: judge_secret_key(p), lambda c: c.judges_key)
         p.step(lambda: make_public_key(p), lambda c: makes_key(c) or takes_secret_key(c))
         p.step(lambda: take_to_verify(p), lambda c: c.gives_verdict or takes_public_key(c))
         p.step(lambda: make_nonce(p), lambda c: c.derives_seed)
@@ -42,11 +43,11 @@ class TinySigEngine(TinyEngine):
         p.step(lambda: respond(p), lambda c: PacketField.SIGNATURE in c.gives)
         p.step(lambda: p.give(*PUBLIC_KEY), lambda c: PacketField.PUBLIC_KEY in c.gives)
         p.step(lambda: p.give(*SECRET_KEY), lambda c: PacketField.SECRET_KEY in c.gives)
-        p.step(lambda: p.give("secret"), lambda c: c.checks_key)
+        p.step(lambda: p.give("secret"), lambda c: c.compares_key)
 
 
 def makes_key(command):
-    return Feature.KEYGEN in command.features or command.checks_key
+    return Feature.KEYGEN in command.features or command.compares_key
 
 
 def takes_secret_key(command):
@@ -64,6 +65,11 @@ def make_secret_key(p):
     )
     p.begin(Purpose.SECRET_KEY, "key seed")
     p.squeeze("secret")
+
+
+def judge_secret_key(p):
+    p.begin(Purpose.SECRET_KEY, "key seed")
+    p.compare("secret")
 
 
 def make_public_key(p):

@@ -17,6 +17,11 @@ def keygen(params, seed):
     return b"".join(_public_parts(params, secret)), seed + secret
 
 
+def key_is_sound(params, secret_key):
+    key_seed, _ = split(params, PacketField.SECRET_KEY, secret_key)
+    return keygen(params, key_seed)[1] == secret_key
+
+
 def sign(params, secret_key, message, seed):
     _, secret = split(params, PacketField.SECRET_KEY, secret_key)
     nonce = Sponge(params, Purpose.NONCE, secret, seed).squeeze(params.text_bytes)
