@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from meds_hw.model.binary_linalg import Elements
-from meds_hw.model.sdith.challenges import Challenge
+from meds_hw.model.sdith.challenges import FirstChallenge
 from meds_hw.model.sdith.fields import elements_of, field_of
 from meds_hw.model.sdith.hashes import ElementStream
 from meds_hw.model.sdith.polynomials import vanishing_polynomial
@@ -50,7 +50,7 @@ def matrix(params: SdithSet, seed: bytes) -> Elements:
 class Computation:
     """That of one repetition. `offset` is 1 for a share that has the last leaf in it, or else 0."""
 
-    def __init__(self, params: SdithSet, instance: Instance, challenge: Challenge) -> None:
+    def __init__(self, params: SdithSet, instance: Instance, challenge: FirstChallenge) -> None:
         self.params, self.instance, self.challenge = params, instance, challenge
         self.field = field_of(params.q)
         self.powers = self.field.powers(challenge.r, params.n + 1)

@@ -6,13 +6,13 @@ from functools import partial
 
 from meds_hw.model.binary_linalg import Elements
 from meds_hw.model.sdith.fields import elements_of
-from meds_hw.schemes.sdith.conventions import INDEX_BYTES, PRIME_ORDER, Prefix, chunk_bytes
+from meds_hw.schemes.sdith.conventions import INDEX_BYTES, PRIME_ORDER, HashPrefix, chunk_bytes
 from meds_hw.schemes.sdith.sets import SdithSet
 
 _NOT_IN_PRIME_FIELD = bytes(range(PRIME_ORDER, 256))
 
 
-def digest(params: SdithSet, prefix: Prefix, *parts: bytes) -> bytes:
+def digest(params: SdithSet, prefix: HashPrefix, *parts: bytes) -> bytes:
     return getattr(hashlib, params.hashes.hash_name)(b"".join([bytes([prefix]), *parts])).digest()
 
 

@@ -19,7 +19,7 @@ from meds_hw.model.sdith.polynomials import (
 )
 from meds_hw.model.sdith.shares import Share
 from meds_hw.protocol import WORD_BYTES, PacketField, words
-from meds_hw.schemes.sdith.conventions import VALUE_TAPE_ELEMENTS, Prefix
+from meds_hw.schemes.sdith.conventions import VALUE_TAPE_ELEMENTS, HashPrefix
 from meds_hw.schemes.sdith.sets import SdithSet
 
 
@@ -81,8 +81,10 @@ def padded_key(params: SdithSet, secret_key: bytes) -> bytes:
 def key_residue(params: SdithSet, secret_key: bytes) -> Elements:
     """Σ ε·(P·F − S·Q)(r) over the halves, for t challenges that follow from the whole key."""
     matrix_seed, syndrome, witness = key_parts(params, secret_key)
-    challenge = first_challenge(params, digest(params, Prefix.H1, padded_key(params, secret_key)))
-    computation = Computation(params, Instance.of(params, matrix_seed, syndrome), challenge[0])
+    challenge = first_challenge(
+        params, digest(params, HashPrefix.H1, padded_key(params, secret_key))
+    )
+    computation = Computation(params, Instance.of(params, matrix_seed, syndrome), challenge)
     unmasked = Share.of(params, elements_of(witness.ljust(params.share_bytes, b"\0")))
     return computation.broadcast(unmasked, 1).v
 

@@ -24,7 +24,7 @@ class Repetition(NamedTuple):
     """What makes the shares add up to the key's witness, and to c = Σ a·b."""
 
 
-class Opening(NamedTuple):
+class TranscriptEntry(NamedTuple):
     """A repetition's part of the transcript."""
 
     alpha: bytes
@@ -36,7 +36,7 @@ class Opening(NamedTuple):
         return self.alpha + self.beta + b"".join(each.to_bytes() for each in self.broadcasts)
 
 
-class Signer:
+class SdithSigner:
     """All but `signature` needs no message. Each step fills in the attributes that it names."""
 
     def __init__(self, params: SdithSet, secret_key: bytes, seed: bytes) -> None:
@@ -46,7 +46,7 @@ class Signer:
         roots = pieces(seed[params.digest_size :], params.seed_size)
         self.repetitions = [self._share(e, root) for e, root in enumerate(roots)]
 
-    def precompute(self) -> "Signer":
+    def precompute(self) -> "SdithSigner":
         """`commitments` by repetition and leaf, `h1`, `challenges` and `openings`."""
         params = self.params
         self.commitments = [
@@ -85,7 +85,7 @@ class Signer:
         c = field.subtract(field.sum(field.multiply_points(total.a, total.b)), total.c)
         return Repetition(seeds, shares, witness.tobytes() + c.tobytes())
 
-    def _open(self, e: int) -> Opening:
+    def _open(self, e: int) -> TranscriptEntry:
         params, (_, shares, aux) = self.params, self.repetitions[e]
         computation = Computation(params, self.instance, self.challenges[e])
         total = field_of(params.q).sum(with_aux(params, shares, aux))
@@ -94,12 +94,12 @@ class Signer:
             computation.broadcast(Share.of(params, party), 0, (alpha, beta))
             for party in parties(params, shares)[:, 0]
         ]
-        return Opening(alpha.tobytes(), beta.tobytes(), broadcasts)
+        return TranscriptEntry(alpha.tobytes(), beta.tobytes(), broadcasts)
 
 
 def sign(params: SdithSet, secret_key: bytes, message: bytes, seed: bytes) -> bytes:
     """`seed` is the salt and the roots. It must stay secret, and answer one message only."""
-    return Signer(params, secret_key, seed).precompute().signature(message)
+    return SdithSigner(params, secret_key, seed).precompute().signature(message)
 
 
 def expand_seed(

@@ -6,7 +6,7 @@ from meds_hw.model import tree
 from meds_hw.model.codec import pieces
 from meds_hw.model.sdith.hashes import digest, index_bytes
 from meds_hw.model.tree import Node
-from meds_hw.schemes.sdith.conventions import Prefix
+from meds_hw.schemes.sdith.conventions import HashPrefix
 from meds_hw.schemes.sdith.sets import SdithSet
 
 
@@ -16,7 +16,7 @@ def grow(params: SdithSet, salt: bytes, e: int, given: Mapping[Node, bytes]) -> 
     def split(node: Node, seed: bytes) -> list[bytes]:
         level, j = node
         place = index_bytes(e) + index_bytes((1 << level) + j)
-        return pieces(digest(params, Prefix.TREE, salt, place, seed), params.seed_size)
+        return pieces(digest(params, HashPrefix.TREE, salt, place, seed), params.seed_size)
 
     return tree.grow(params.leaves, given, split)
 
@@ -38,6 +38,6 @@ def commitments(
 
     def commitment(i: int) -> bytes:
         opening = leaves[i] + aux if i == params.leaves - 1 else leaves[i]
-        return digest(params, Prefix.COMMITMENT, salt, index_bytes(e), index_bytes(i), opening)
+        return digest(params, HashPrefix.COMMITMENT, salt, index_bytes(e), index_bytes(i), opening)
 
     return {i: commitment(i) for i in leaves}

@@ -9,13 +9,13 @@ from meds_hw.model.sdith.challenges import first_challenge, first_hash, hidden_l
 from meds_hw.model.sdith.computation import Broadcast, Computation, Instance
 from meds_hw.model.sdith.fields import elements_of, field_of
 from meds_hw.model.sdith.shares import Share, draw_shares, parties, side_of, with_aux
-from meds_hw.model.sdith.signing import Opening
+from meds_hw.model.sdith.signing import TranscriptEntry
 from meds_hw.protocol import PacketField
 from meds_hw.schemes.sdith.conventions import POINT_BYTES
 from meds_hw.schemes.sdith.sets import SdithSet
 
 
-class Response(NamedTuple):
+class Revealed(NamedTuple):
     """What a signature has for one repetition."""
 
     path: bytes
@@ -25,7 +25,7 @@ class Response(NamedTuple):
     beta: bytes
 
 
-class Verifier:
+class SdithVerifier:
     """Makes the signer's `commitments`, `h1`, `challenges` and `openings` again."""
 
     def __init__(self, params: SdithSet, public_key: bytes, signature: bytes) -> None:
@@ -33,7 +33,7 @@ class Verifier:
         self.params, self.instance = params, Instance.of(params, matrix_seed, syndrome)
         self.salt, self.h2, *parts = cut(signature, *params.parts(PacketField.SIGNATURE).values())
         by_repetition = (pieces(part, len(part) // params.tau) for part in parts)
-        self.responses = list(map(Response, *by_repetition))
+        self.responses = list(map(Revealed, *by_repetition))
         self.hidden = hidden_leaves(params, self.h2)
 
         self.commitments, self.shares = zip(*map(self._regrow, range(params.tau)), strict=True)
@@ -67,7 +67,7 @@ class Verifier:
         commitments = tree.commitments(params, self.salt, e, leaves, aux) | {hidden: commitment}
         return commitments, with_aux(params, draw_shares(params, leaves), aux)
 
-    def _open(self, e: int) -> Opening:
+    def _open(self, e: int) -> TranscriptEntry:
         """Where side 0 has the hidden leaf, its broadcast is the plain one minus side 1's."""
         params, field, response = self.params, field_of(self.params.q), self.responses[e]
         computation = Computation(params, self.instance, self.challenges[e])
@@ -80,9 +80,9 @@ class Verifier:
             broadcasts.append(
                 Broadcast(*map(field.subtract, (*plain, 0), known)) if side else known
             )
-        return Opening(response.alpha, response.beta, broadcasts)
+        return TranscriptEntry(response.alpha, response.beta, broadcasts)
 
 
 def verify(params: SdithSet, public_key: bytes, message: bytes, signature: bytes) -> bool:
-    verifier = Verifier(params, public_key, signature)
+    verifier = SdithVerifier(params, public_key, signature)
     return verifier.unused_aux_is_zero and verifier.hash_matches(message)

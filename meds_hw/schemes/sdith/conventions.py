@@ -27,7 +27,7 @@ EXTENSIONS = {
 """By the field's order."""
 
 
-class Prefix(IntEnum):
+class HashPrefix(IntEnum):
     """The byte before a hash's input."""
 
     COMMITMENT = 0
