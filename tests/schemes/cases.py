@@ -12,10 +12,20 @@ from hashlib import sha256
 from meds_hw import model
 from meds_hw.host import Device
 from meds_hw.params import set_named
+from tests.schemes.subjects import slow_unless
 
 
 def load(path, section, kind):
     return [kind(fields) for fields in json.loads(path.read_bytes())[section]]
+
+
+def on_each_preset(case, *more, quick):
+    """A test's parameters for each preset with the case's set. Only `compact` can be `quick`."""
+    return [
+        slow_unless(quick and name == "compact", name, case, *more)
+        for name, preset in case.params.scheme.presets.items()
+        if case.params in preset.sets
+    ]
 
 
 def edited(edits, **values):

@@ -57,10 +57,13 @@ def name_of(value):
     return str(getattr(value, "name", getattr(value, "__name__", value)))
 
 
-def case(scheme, *values, quick):
+def slow_unless(quick, *values, id=None):
     """The parameters of one test. It is in the slow tier unless it is `quick`."""
-    marks = [] if quick else [pytest.mark.slow]
-    return pytest.param(scheme, *values, id="-".join(map(name_of, [scheme, *values])), marks=marks)
+    return pytest.param(*values, id=id, marks=[] if quick else [pytest.mark.slow])
+
+
+def case(scheme, *values, quick):
+    return slow_unless(quick, scheme, *values, id="-".join(map(name_of, [scheme, *values])))
 
 
 def every_scheme(wanted=lambda scheme: True, *, sample=False):

@@ -6,10 +6,12 @@ every repetition is valid for any syndrome, so each set of the small core has 4,
 
 from dataclasses import replace
 
+import pytest
+
 from meds_hw.config import CoreConfig
 from meds_hw.protocol import Feature
 from meds_hw.schemes.sdith import SCHEME, SDITH_L1_GF256, SdithSet
-from tests.schemes.subjects import Subject
+from tests.schemes.subjects import Subject, name_of, slow_unless
 
 WHOLE = SdithSet("whole", q=256, seed_size=16, m=19, k=10, w=5, d=1, t=2, tau=4, depth=3)
 """The secret has one half, and a share has no gap."""
@@ -29,3 +31,18 @@ WHOLE_PRIME = replace(WHOLE, name="whole-prime", q=251, k=11, t=1, tau=3, depth=
 HALVED_BINARY = replace(GAPPED, name="halved-binary", q=256)
 
 SECOND = CoreConfig([WHOLE_PRIME, HALVED_BINARY, HALVED], parallelism=4)
+
+TINY_SETS = tuple(dict.fromkeys(SMALL.sets + SECOND.sets))
+PRIME_SETS = tuple(params for params in TINY_SETS if params.is_prime)
+
+LEAST = SdithSet("least", q=251, seed_size=16, m=2, k=1, w=1, d=1, t=1, tau=1, depth=3)
+FULL = SdithSet("full", q=256, seed_size=24, m=256, k=255, w=156, d=1, t=4, tau=2, depth=7)
+"""Every byte is a position, and the syndrome is one element."""
+MANY = SdithSet("many", q=251, seed_size=32, m=494, k=1, w=2, d=2, t=4, tau=34, depth=5)
+"""H is one long row, and s_A ends in the first half."""
+
+
+def on_each(sets):
+    """Run a test for each `params`. Those that the small core lacks are in the slow tier."""
+    cases = [slow_unless(params in SMALL.sets, params) for params in sets]
+    return pytest.mark.parametrize("params", cases, ids=name_of)

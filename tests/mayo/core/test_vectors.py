@@ -5,7 +5,7 @@ import pytest
 from meds_hw.host import kat
 from meds_hw.schemes.mayo import SCHEME
 from tests.mayo import vectors
-from tests.schemes.cases import KeyInCommand, ResidentKey
+from tests.schemes.cases import KeyInCommand, ResidentKey, on_each_preset
 from tests.schemes.runs import preset_device
 
 QUICK_CASES = {
@@ -14,17 +14,6 @@ QUICK_CASES = {
     "MAYO-2-message-of-136-bytes",
 }
 QUICK_CHECKS = {"only-first-equation-fails", "only-last-equation-fails", "fitted-all-ones-key"}
-
-
-def on_each_preset(case, *more, quick):
-    """Only `compact` runs in the default tier."""
-    return [
-        pytest.param(
-            name, case, *more, marks=[] if quick and name == "compact" else pytest.mark.slow
-        )
-        for name, preset in SCHEME.presets.items()
-        if case.params in preset.sets
-    ]
 
 
 @pytest.mark.parametrize(
