@@ -81,9 +81,8 @@ def padded_key(params: SdithSet, secret_key: bytes) -> bytes:
 def key_residue(params: SdithSet, secret_key: bytes) -> Elements:
     """Σ ε·(P·F − S·Q)(r) over the halves, for t challenges that follow from the whole key."""
     matrix_seed, syndrome, witness = key_parts(params, secret_key)
-    challenge = first_challenge(
-        params, digest(params, HashPrefix.H1, padded_key(params, secret_key))
-    )
+    key_hash = digest(params, HashPrefix.H1, padded_key(params, secret_key))
+    challenge = first_challenge(params, key_hash)[0]
     computation = Computation(params, Instance.of(params, matrix_seed, syndrome), challenge)
     unmasked = Share.of(params, elements_of(witness.ljust(params.share_bytes, b"\0")))
     return computation.broadcast(unmasked, 1).v
