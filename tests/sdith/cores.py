@@ -29,8 +29,10 @@ SUBJECT = Subject(core=SMALL, quickest=WHOLE, stressed=SMALL.sets, standard=SDIT
 WHOLE_PRIME = replace(WHOLE, name="whole-prime", q=251, k=11, t=1, tau=3, depth=4)
 """The gap is three elements."""
 HALVED_BINARY = replace(GAPPED, name="halved-binary", q=256)
+SCARCE = SdithSet("scarce", q=251, seed_size=16, m=46, k=40, w=20, d=2, t=4, tau=3, depth=5)
+"""A share nearly fills its one block of the XOF, so one repetition in six has a leaf run short."""
 
-SECOND = CoreConfig([WHOLE_PRIME, HALVED_BINARY, HALVED], parallelism=4)
+SECOND = CoreConfig([WHOLE_PRIME, HALVED_BINARY, HALVED, SCARCE], parallelism=4)
 
 TINY_SETS = tuple(dict.fromkeys(SMALL.sets + SECOND.sets))
 PRIME_SETS = tuple(params for params in TINY_SETS if params.is_prime)

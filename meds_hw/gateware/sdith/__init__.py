@@ -1,0 +1,1 @@
+"""SDitH's engine: Keccak cores that are never idle, and the sums and products behind them."""
