@@ -1,0 +1,6 @@
+"""All of SDitH's products: the parties' shares times H, their broadcasts, and a key's polynomials."""
+
+from meds_hw.gateware.sdith.algebra.algebra import Algebra
+from meds_hw.gateware.sdith.algebra.tasks import Task
+
+__all__ = ["Algebra", "Task"]

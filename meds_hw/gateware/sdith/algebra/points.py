@@ -1,0 +1,118 @@
+"""The product of two points, in the extensions of GF(256) and of GF(251)."""
+
+from collections.abc import Collection
+from functools import reduce
+from operator import add, xor
+from typing import Any
+
+import numpy as np
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from meds_hw.gateware.delay import delayed
+from meds_hw.gateware.field.binary import multiples, products, scaled
+from meds_hw.gateware.field.field import Field
+from meds_hw.gateware.field.reduce import Reducer
+from meds_hw.gateware.probes import expose
+from meds_hw.gateware.sdith.algebra.array import BINARY_FIELD, LARGEST_BYTE
+from meds_hw.model.sdith.fields import field_of
+from meds_hw.schemes.sdith.conventions import BINARY_ORDER, POINT_BYTES, PRIME_ORDER
+
+POINT = data.ArrayLayout(8, POINT_BYTES)
+PRIME_FIELD = Field((PRIME_ORDER,))
+
+
+def _weights(q: int) -> list[list[list[int]]]:
+    """Entry [i][j][l] is how often byte i of a product has a[j]·b[l] in it."""
+    basis = np.eye(POINT_BYTES, dtype=np.uint8)
+    return field_of(q).multiply_points(basis[:, None], basis).transpose(2, 0, 1).tolist()
+
+
+def in_field(orders: Collection[int], is_prime: Value, results: dict[int, Value]) -> Value:
+    """The one of `results`, which are by the field's order, that is for the field in use."""
+    if len(orders) == 1:
+        return results[next(iter(orders))]
+    return Mux(is_prime, results[PRIME_ORDER], results[BINARY_ORDER])
+
+
+class PointMultiplier(wiring.Component):
+    """`o` is `a`·`b` + `c` + `e`, `latency` cycles later. It takes operands in every cycle.
+
+    Where `b` and `e` are zero, a row of a `ByteArray` can be added. It comes `row_lag` cycles after
+    the operands, on `binary` or on `integers`, which go up to `largest`. So the array needs no
+    reducers of its own. In GF(251) any byte is an operand, and each byte of `o` is below 251.
+    """
+
+    is_prime: Signal
+    a: Any
+    b: Any
+    c: Any
+    e: Any
+    binary: Any
+    integers: Any
+    o: Any
+    row_lag = 4
+
+    def __init__(self, orders: Collection[int], largest: int) -> None:
+        self._orders = orders
+        terms = max(sum(map(sum, byte)) for byte in _weights(PRIME_ORDER))
+        bound = max(largest, terms * LARGEST_BYTE**2) + 2 * LARGEST_BYTE
+        self._reducers = [
+            Reducer(PRIME_FIELD, bound.bit_length(), lambda _: bound)
+            for _ in range(POINT_BYTES * (PRIME_ORDER in orders))
+        ]
+        self.latency = self.row_lag + 1 + max((each.latency for each in self._reducers), default=0)
+        super().__init__(
+            {
+                "is_prime": In(1),
+                **{name: In(POINT) for name in ("a", "b", "c", "e", "binary")},
+                "integers": In(data.ArrayLayout(largest.bit_length(), POINT_BYTES)),
+                "o": Out(POINT),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        builders = {BINARY_ORDER: self._binary, PRIME_ORDER: self._prime}
+        results = {q: builders[q](m) for q in sorted(self._orders)}
+        m.d.comb += self.o.eq(in_field(self._orders, delayed(m, self.is_prime), results))
+        return m
+
+    def _binary(self, m: Module) -> Value:
+        def entry(weights: list[int]) -> Value:
+            terms = zip(self.b, weights, strict=True)
+            return reduce(xor, (scaled(BINARY_FIELD, b, weight) for b, weight in terms if weight))
+
+        columns = []
+        for j, a in enumerate(self.a):
+            entries = [delayed(m, entry(byte[j])) for byte in _weights(BINARY_ORDER)]
+            common = delayed(m, multiples(BINARY_FIELD, a))
+            columns.append(delayed(m, Cat(products(m, f"times{j}", common, entries))))
+        addends = [delayed(m, each.as_value(), 2) for each in (self.c, self.e)]
+        total = delayed(m, reduce(xor, columns + addends), self.row_lag - 2)
+        return delayed(m, total ^ self.binary.as_value(), self.latency - self.row_lag)
+
+    def _prime(self, m: Module) -> Value:
+        """Each byte is two chains of two DSPs, an adder and a reducer."""
+
+        def factors(a: Value, weights: list[int], lag: int) -> Value:
+            terms = zip(self.b, weights, strict=True)
+            entry = reduce(add, (Cat(*[0] * (weight - 1), b) for b, weight in terms if weight))
+            return delayed(m, a, lag) * delayed(m, entry, lag)
+
+        def chain(addend: Value, weights: list[list[int]], j: int) -> Value:
+            first = factors(self.a[j], weights[j], 1) + delayed(m, addend)
+            return delayed(m, factors(self.a[j + 1], weights[j + 1], 3) + delayed(m, first, 2))
+
+        sums = []
+        for i, (reducer, weights) in enumerate(
+            zip(self._reducers, _weights(PRIME_ORDER), strict=True)
+        ):
+            m.submodules[f"reducer{i}"] = reducer
+            # Where there is a row the second chain is zero, so they need no adder.
+            total = chain(self.c[i], weights, 0) + (chain(self.e[i], weights, 2) | self.integers[i])
+            sums.append(delayed(m, total[: len(reducer.i)]))
+            m.d.comb += reducer.i.eq(sums[-1])
+        expose(self, sums=sums, reducers=self._reducers)
+        return Cat(reducer.o for reducer in self._reducers)

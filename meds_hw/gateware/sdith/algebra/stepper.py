@@ -1,0 +1,93 @@
+"""Turns the algebra's jobs into steps."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from meds_hw.gateware.probes import expose
+from meds_hw.gateware.sdith.algebra.geometry import SLOT, Geometry
+from meds_hw.gateware.sdith.algebra.jobs import Extra, Mark, job_layout
+
+
+class Stepper(wiring.Component):
+    """Holds the `current` job and the next. In a cycle with `steps` high, it does step `index`.
+
+    A job that is given in time follows the last without a gap. One that `waits` starts at least
+    `latency` cycles after the last marked step. A step that takes a byte needs `has_input`, and
+    one that emits needs `has_room`. No other job ever pauses once it has begun.
+
+    `base` is added to each job's `party`.
+    """
+
+    job: Any
+    base: Signal
+    has_input: Signal
+    has_room: Signal
+    current: Any
+    index: Signal
+    first: Signal
+    last: Signal
+    steps: Signal
+    takes: Signal
+    queued: Signal
+    active: Signal
+
+    def __init__(self, geometry: Geometry, latency: int) -> None:
+        self._layout, self._latency = job_layout(geometry), latency
+        super().__init__(
+            {
+                "job": In(stream.Signature(self._layout)),
+                "base": In(range(geometry.party_words)),
+                "has_input": In(1),
+                "has_room": In(1),
+                "current": Out(self._layout),
+                "index": Out(self._layout["a"].shape),
+                **{name: Out(1) for name in ("first", "last", "steps", "takes")},
+                **{name: Out(1) for name in ("queued", "active")},
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        following: Any = Signal(self._layout)
+        current, left = self.current, self.current.count
+        needs_input, needs_room, settled = Signal(), Signal(), Signal(init=1)
+
+        stalls = (needs_input & ~self.has_input) | (needs_room & ~self.has_room)
+        m.d.comb += [
+            self.job.ready.eq(~self.queued | ~self.active),
+            self.steps.eq(self.active & (settled | ~current.waits) & ~stalls),
+            self.takes.eq(self.steps & needs_input),
+        ]
+        with m.If(~self.active | (self.steps & self.last)):
+            m.d.sync += [
+                self.active.eq(self.queued),
+                self.queued.eq(0),
+                current.eq(following),
+                current.party.eq(following.party + self.base),
+                needs_input.eq(following.extra == Extra.INPUT),
+                needs_room.eq(following.emits | following.echoes),
+                self.index.eq(0),
+                self.first.eq(1),
+                self.last.eq(following.count == 1),
+            ]
+        with m.Elif(self.steps):
+            m.d.sync += [
+                current.waits.eq(0),
+                left.eq(left - 1),
+                self.index.eq(self.index + Mux(current.across, SLOT, 1)),
+                self.first.eq(0),
+                self.last.eq(left == 2),
+            ]
+        with m.If(self.job.valid & self.job.ready):
+            m.d.sync += [following.eq(self.job.payload), self.queued.eq(1)]
+
+        at_first, at_last = current.marks == Mark.FIRST, current.marks == Mark.LAST
+        marked = self.steps & ((at_first & self.first) | (at_last & self.last))
+        # As many ones as cycles have passed since the marked step, less one.
+        age = Signal(self._latency - 2, init=-1 % (1 << self._latency - 2))
+        m.d.sync += Cat(age, settled).eq(Mux(marked, 0, Cat(1, age)))
+        expose(self, following=following, marked=marked)
+        return m

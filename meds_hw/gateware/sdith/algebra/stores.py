@@ -1,0 +1,147 @@
+"""The algebra's two large memories: the parties, and H."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from meds_hw.gateware.delay import delayed
+from meds_hw.gateware.program.constants import Constants
+from meds_hw.gateware.sdith.algebra.geometry import BANK_DEPTH, PARTY_WORD, ROW_LANES, Geometry
+from meds_hw.gateware.select import select
+from meds_hw.gateware.storage.ram import Ram
+from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
+from meds_hw.protocol import WORD_BYTES, words
+
+READ_LATENCY = 4
+"""The cycles from an address to its word, in either memory."""
+
+
+class PartyStore(wiring.Component):
+    """Party words, which are written in order. `word` is the one at `address`.
+
+    A `job` moves the place for writing to `base` + `offset`, and takes `count` words from `i`,
+    which may be none. Words also come from the array, which gives a party at a time: each cycle
+    with `keeps` moves `result` into the last lane and the others down. `stores`, beside the last,
+    then writes a word for each of the result's bytes, in as many cycles, with `storing` high.
+    """
+
+    job: Any
+    base: Signal
+    i: Any
+    result: Any
+    keeps: Signal
+    stores: Signal
+    storing: Signal
+    address: Signal
+    word: Any
+    scrub: Any
+
+    def __init__(self, geometry: Geometry) -> None:
+        self._geometry = geometry
+        within = range(geometry.repetition_words)
+        super().__init__(
+            {
+                "job": In(stream.Signature(data.StructLayout({"offset": within, "count": within}))),
+                "base": In(range(geometry.party_words)),
+                "i": In(stream.Signature(PARTY_WORD)),
+                "result": In(geometry.register),
+                "keeps": In(1),
+                "stores": In(1),
+                "storing": Out(1),
+                "address": In(range(geometry.party_words)),
+                "word": Out(PARTY_WORD),
+                "scrub": In(SCRUB),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m, job = Module(), self.job
+        depth = self._geometry.party_words
+        m.submodules.ram = ram = Ram(PARTY_WORD, depth, block=True, bank_depth=BANK_DEPTH)
+        share_scrub(m, self.scrub, ram)
+        cursor, left, taking = Signal(range(depth)), Signal.like(job.payload.count), Signal()
+
+        taken = taking & self.i.valid
+        m.d.comb += [
+            job.ready.eq(~taking),
+            self.i.ready.eq(taking),
+            ram.write.en.eq(taken | self.storing),
+            ram.write.addr.eq(cursor),
+            ram.write.data.eq(Mux(taking, self.i.payload, self._transposed(m))),
+            ram.read.addr.eq(self.address),
+            self.word.eq(delayed(m, ram.read.data.as_value(), READ_LATENCY - ram.latency)),
+        ]
+        with m.If(ram.write.en):
+            m.d.sync += cursor.eq(cursor + 1)
+        with m.If(taken):
+            m.d.sync += [left.eq(left - 1), taking.eq(left != 1)]
+        with m.If(job.valid & job.ready):
+            m.d.sync += [
+                cursor.eq(self.base + job.payload.offset),
+                left.eq(job.payload.count),
+                taking.eq(job.payload.count.any()),
+            ]
+        return m
+
+    def _transposed(self, m: Module) -> Any:
+        kept: Any = {lane: Signal(self._geometry.register) for lane in ROW_LANES}
+        with m.If(self.keeps):
+            m.d.sync += Cat(kept.values()).eq(Cat(*list(kept.values())[1:], self.result))
+        column = Signal(range(self._geometry.columns))
+        m.d.sync += [
+            column.eq(column + self.storing),
+            self.storing.eq(self.stores | (self.storing & ~column.all())),
+        ]
+        return Cat(select(column, list(kept[lane])) for lane in sorted(kept))
+
+
+class MatrixStore(wiring.Component):
+    """The rows of H and then y, as they come on `i`, each in whole words.
+
+    It reads down a *block* of as many columns as the array has, a row per clock, from the last
+    cycle with `first` high.
+    """
+
+    select: Signal
+    i: Any
+    block: Signal
+    first: Signal
+    o: Any
+    scrub: Any
+
+    def __init__(self, geometry: Geometry) -> None:
+        self._geometry = geometry
+        blocks = max(geometry.blocks(params.m - params.k) for params in geometry.sets)
+        super().__init__(
+            {
+                "select": In(range(len(geometry.sets))),
+                "i": In(stream.Signature(8 * WORD_BYTES)),
+                "block": In(range(max(blocks, 2))),
+                "first": In(1),
+                "o": Out(geometry.register),
+                "scrub": In(SCRUB),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m, geometry = Module(), self._geometry
+        depth, width = geometry.matrix_words, geometry.register.size
+        m.submodules.ram = ram = Ram(8 * WORD_BYTES, depth, block=True, bank_depth=BANK_DEPTH)
+        share_scrub(m, self.scrub, ram)
+        row_words = Constants(m, geometry.sets, self.select)(lambda p: words(p.m - p.k))
+        part_bits = (WORD_BYTES // geometry.columns - 1).bit_length()
+
+        cursor, below = Signal(range(depth)), Signal(range(depth))
+        m.d.sync += [cursor.eq(cursor + self.i.valid), below.eq(ram.read.addr + row_words)]
+        word = delayed(m, ram.read.data, READ_LATENCY - ram.latency)
+        m.d.comb += [
+            self.i.ready.eq(1),
+            ram.write.en.eq(self.i.valid),
+            ram.write.addr.eq(cursor),
+            ram.write.data.eq(self.i.payload),
+            ram.read.addr.eq(Mux(self.first, self.block[part_bits:], below)),
+            self.o.eq(word.word_select(delayed(m, self.block[:part_bits], READ_LATENCY), width)),
+        ]
+        return m
