@@ -47,7 +47,11 @@ class Padder(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         beat, full = self.i.payload, self.o.valid
-        suffix = select(self._hold_mode(m), [mode.suffix for mode in self._modes])
+        mode = self._hold_mode(m)
+        suffix = select(mode, [each.suffix or 0 for each in self._modes])
+        needs_word = beat.size[3]  # for the suffix, after this one
+        if any(each.suffix is None for each in self._modes):
+            needs_word &= select(mode, [each.suffix is not None for each in self._modes])
 
         word = Signal(LANE, reset_less=True)
         has_word = Signal()
@@ -68,8 +72,8 @@ class Padder(wiring.Component):
                 m.d.sync += [
                     word.eq(beat.data | placed_suffix),
                     has_word.eq(self.i.valid),
-                    has_suffix.eq(beat.last & ~beat.size[3]),
-                    suffix_due.eq(beat.size[3]),
+                    has_suffix.eq(beat.last & ~needs_word),
+                    suffix_due.eq(needs_word),
                     ended.eq(self.i.valid & beat.last),
                 ]
 
@@ -77,6 +81,7 @@ class Padder(wiring.Component):
         # cycle, so it holds a true word when the pointer moves on.
         pointer = Signal(len(self.o.lanes), init=1)
         block_lengths = {mode.lanes for mode in self._modes}
+        padded_lengths = {mode.lanes for mode in self._modes if mode.suffix}
         taken = full & self.o.ready
         with m.If(taken):
             m.d.sync += [pointer.eq(1), full.eq(0)]
@@ -101,7 +106,7 @@ class Padder(wiring.Component):
             with m.Elif(pointer[index]):
                 m.d.sync += lane.eq(word)
             closing = self._if_block_has(index + 1, self.o.last) << LANE - 1
-            m.d.comb += port.eq(lane | closing if index + 1 in block_lengths else lane)
+            m.d.comb += port.eq(lane | closing if index + 1 in padded_lengths else lane)
 
         with m.If(self.clear):
             m.d.sync += [Cat(has_word, ended, full).eq(0), pointer.eq(1)]
