@@ -1,6 +1,6 @@
 """SDitH, the signature from syndrome decoding in the head, in its hypercube variant."""
 
-from meds_hw.protocol import Feature, SchemeKind
+from meds_hw.protocol import Feature, Opcode, SchemeKind
 from meds_hw.schemes.description import Preset, Scheme
 from meds_hw.schemes.sdith.estimates import expected_cycles, longest_silence
 from meds_hw.schemes.sdith.figures import FIGURES
@@ -27,6 +27,9 @@ __all__ = [
     "SdithSet",
 ]
 
+_SIGNED = ("salt", "h2", "aux", "alpha", "beta", "paths", "commitments")
+"""The last two are hashed again from the roots, while the others leave."""
+
 SCHEME = Scheme(
     title="SDitH",
     number=4,
@@ -41,7 +44,8 @@ SCHEME = Scheme(
     check_limits=check_limits,
     core="meds_hw.gateware.sdith.core:SdithCore",
     model="meds_hw.model.sdith",
-    stages=("hash", "expand", "accumulate", "multiply", "evaluate"),
+    stages=("hash", "expand", "merge", "multiply"),
+    orders=dict.fromkeys((Opcode.SIGN, Opcode.SIGN_RESIDENT, Opcode.SIGN_PRECOMPUTED), _SIGNED),
     short_seeds=Feature.SIGN,
     precomputes=True,
     checks_keys=True,

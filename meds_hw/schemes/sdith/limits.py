@@ -11,6 +11,8 @@ LARGEST = {
 
 def check_limits(config: SdithConfig) -> None:
     for params in config.sets:
+        if params.tau < 2:  # Each of two hash cores opens at least one repetition.
+            raise ValueError(f"the core cannot be built for {params.name}: tau must be at least 2")
         for name, most in LARGEST.items():
             if getattr(params, name) > most:
                 raise ValueError(

@@ -1,0 +1,6 @@
+"""The Keccak cores that compute SHA-3: the trees, the commitments, h1 and h2."""
+
+from meds_hw.gateware.sdith.hashing.foreman import Chore, Foreman, hidden_leaves
+from meds_hw.gateware.sdith.hashing.station import HashStation
+
+__all__ = ["Chore", "Foreman", "HashStation", "hidden_leaves"]

@@ -1,0 +1,47 @@
+"""Where each value lies in the engine's heap. Places and lengths are in words."""
+
+from functools import cache
+
+from meds_hw.protocol import words
+from meds_hw.schemes.sdith.sets import SdithSet
+
+TREES = 4
+"""A tree is grown in one beat, gives its shares in the next, and is committed to two later."""
+
+
+class HeapMap:
+    """A tree is grown in place: a node lies where its leftmost leaf will."""
+
+    def __init__(self, params: SdithSet) -> None:
+        self.end, tau = 0, params.tau
+        self.seed, self.digest = words(params.seed_size), words(params.digest_size)
+        self.row = words(params.m - params.k)
+        self.public_key = self.seed + self.row
+        self.secret_key = self.public_key + words(params.witness_bytes)
+        self.aux, self.packed_aux = words(params.aux_bytes), words(tau * params.aux_bytes)
+        self.points = words(tau * params.points_bytes)
+        self.path, self.tree = params.depth * self.seed, params.leaves * self.seed
+        self.transcript = words(params.transcript_bytes)
+
+        self.key_at = self._next(self.secret_key)
+        self.syndrome_at, self.witness_at = self.key_at + self.seed, self.key_at + self.public_key
+        self.salt_at, self.roots_at = self._next(self.digest), self._next(tau * self.seed)
+        self.h1_at, self.h2_at = self._next(self.digest), self._next(self.digest)
+        self.r_at, self.epsilon_at = self._next(self.points), self._next(self.points)
+        self.paths_at = self._next(tau * self.path)
+        self.hidden_commitments_at = self._next(tau * self.digest)
+        self.aux_at = self._next((tau + 1) * self.aux)
+        """Each repetition's aux, starting a word."""
+        self.packed_aux_at = self.end - self.packed_aux
+        """A signature's own, far enough on for the one above to be made of it in place."""
+        self.alpha_at, self.beta_at = self._next(self.points), self._next(self.points)
+        self.trees_at = self.transcript_at = self._next(TREES * self.tree)
+        self.commitments_at = self._next(params.leaves * self.digest)
+        self.end = max(self.end, self.transcript_at + self.transcript)
+
+    def _next(self, length: int) -> int:
+        self.end += length
+        return self.end - length
+
+
+heap_map = cache(HeapMap)
