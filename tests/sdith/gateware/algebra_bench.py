@@ -111,7 +111,7 @@ class Bench:
         params, field, given, polynomials = self.params, self.field, b"", []
         for _ in range(params.d):
             positions = self._data.permutation(params.n).astype(np.uint8)
-            half = Half(positions[: params.u], self._data.integers(1, params.q, params.u, np.uint8))
+            half = Half(positions[: params.u], self._data.integers(1, 256, params.u, np.uint8))
             given += np.column_stack(half).tobytes() + positions[params.u :].tobytes()
             polynomials.append(polynomials_of(params, half))
         s, q, p = map(np.hstack, zip(*polynomials, strict=True))

@@ -81,6 +81,7 @@ class Algebra(wiring.Component):
         chosen = delayed(m, self.select)
         script = Script(m, geometry, chosen, datapath)
         is_prime = script.of_set(lambda params: int(params.is_prime))
+        stays = intake.o.valid & ~datapath.takes_byte
         bases = [e * geometry.repetition_words for e in range(geometry.repetitions)]
         m.d.comb += [
             self.job.ready.eq(~self.busy),
@@ -90,7 +91,7 @@ class Algebra(wiring.Component):
             datapath.matrix.select.eq(chosen),
             datapath.tables.select.eq(chosen),
             datapath.byte.eq(intake.o.payload),
-            datapath.has_byte.eq(intake.o.valid),
+            datapath.expects_byte.eq(stays | self.i.valid | ~self.i.ready),
             intake.o.ready.eq(datapath.takes_byte),
         ]
 
@@ -122,7 +123,7 @@ class Algebra(wiring.Component):
         program.do(self.busy.eq(0), once=datapath.idle)
         program.jump(start)
         program.build(m)
-        expose(self, datapath=datapath, program=program)
+        expose(self, datapath=datapath)
         return m
 
     def _repetitions(

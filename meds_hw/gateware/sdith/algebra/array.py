@@ -10,6 +10,7 @@ from amaranth.lib.wiring import In, Out
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.binary import GaloisField, multiples, products
 from meds_hw.gateware.layers import lut_layer
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.select import select
 from meds_hw.schemes.sdith.conventions import BINARY_MODULUS, BINARY_ORDER, PRIME_ORDER
 
@@ -72,6 +73,7 @@ class ByteArray(wiring.Component):
             cells = zip(terms, own, below, strict=True)
             added = lut_layer(m, f"added{i}", [term ^ Mux(drains, b, a) for term, a, b in cells])
             m.d.sync += [a.eq(Mux(clears, 0, b)) for a, b in zip(own, added, strict=True)]
+        expose(self, binary_sums=sums)
         for output, total in zip(self.binary, sums[0], strict=True):
             m.d.comb += output.eq(delayed(m, Mux(drains, total, 0)))
         return m
@@ -80,8 +82,9 @@ class ByteArray(wiring.Component):
         """Each sum is one DSP."""
         m = Module()
         wanted = delayed(m, self.row, 2)
-        for column, output in zip(columns, self.integers, strict=True):
-            sums = [Signal(len(output), reset_less=True, name="total") for _ in rows]
+        grid = [[Signal(len(each), reset_less=True) for _ in rows] for each in self.integers]
+        expose(self, prime_sums=grid)
+        for column, sums, output in zip(columns, grid, self.integers, strict=True):
             for row, total in zip(rows, sums, strict=True):
                 m.d.sync += total.eq(Mux(clears, 0, (total + delayed(m, row * column))[:-1]))
             m.d.comb += output.eq(delayed(m, Mux(drains, select(wanted, sums), 0)))

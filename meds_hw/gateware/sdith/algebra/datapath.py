@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.codec.joiner import piece_layout
 from meds_hw.gateware.delay import delayed
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.sdith.algebra.array import ByteArray
 from meds_hw.gateware.sdith.algebra.geometry import (
     PARTY_WORD,
@@ -41,7 +42,8 @@ class Datapath(wiring.Component):
 
     `offsets` has each lane's o. `nonzero` says which points of a register were not zero in some
     step of the last job that `tests`; until there is one, that is the first point alone. `idle`
-    says that all jobs are done, and that what they emitted has left.
+    says that all jobs are done, and that what they emitted has left. `expects_byte` promises
+    a `byte` for the next cycle.
 
     Its owner connects what else its `parties`, `matrix` and `tables` need, except for the scrub.
     """
@@ -51,7 +53,7 @@ class Datapath(wiring.Component):
     base: Signal
     offsets: Signal
     byte: Signal
-    has_byte: Signal
+    expects_byte: Signal
     takes_byte: Signal
     o: Any
     nonzero: Signal
@@ -77,7 +79,7 @@ class Datapath(wiring.Component):
                 "base": In(range(geometry.party_words)),
                 "offsets": In(PARTY_WORD.length),
                 "byte": In(8),
-                "has_byte": In(1),
+                "expects_byte": In(1),
                 "takes_byte": Out(1),
                 "o": Out(stream.Signature(piece_layout(WORD_BYTES))),
                 "nonzero": Out(geometry.points, init=1),
@@ -95,7 +97,7 @@ class Datapath(wiring.Component):
         m.d.comb += [
             stepper.base.eq(self.base),
             self.parties.base.eq(self.base),
-            stepper.has_input.eq(self.has_byte),
+            stepper.expects_input.eq(self.expects_byte),
             self.takes_byte.eq(stepper.takes),
         ]
         at, result = self._stages(m), Signal(self._geometry.register)
@@ -107,6 +109,7 @@ class Datapath(wiring.Component):
         working = Cat(stepper.queued, stepper.active, self.parties.storing, ~queue.empty)
         under_way = Cat(working, *(stage.steps for stage in at[1:])).any()
         m.d.comb += self.idle.eq(~stepper.queued & ~delayed(m, under_way))
+        expose(self, stepper=stepper, queue=queue)
         return m
 
     def _stages(self, m: Module) -> list[Any]:
@@ -207,7 +210,7 @@ class Datapath(wiring.Component):
             m.d.sync += self.nonzero.eq(found | Mux(step.first, 0, self.nonzero))
 
         columns = self._geometry.columns
-        m.submodules.queue = queue = Fifo(piece_layout(columns), _QUEUE_DEPTH, self._computed)
+        m.submodules.queue = queue = Fifo(piece_layout(columns), _QUEUE_DEPTH, self.latency)
         share_scrub(m, self.scrub, queue, delay=1)
         is_odd = echo.index[(SLOT - 1).bit_length()]
         is_short = echo.last | echo.ragged.bit_select(is_odd, 1)

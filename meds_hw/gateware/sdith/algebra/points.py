@@ -42,6 +42,9 @@ class PointMultiplier(wiring.Component):
     Where `b` and `e` are zero, a row of a `ByteArray` can be added. It comes `row_lag` cycles after
     the operands, on `binary` or on `integers`, which go up to `largest`. So the array needs no
     reducers of its own. In GF(251) any byte is an operand, and each byte of `o` is below 251.
+
+    The product is the bytes of `a` times a matrix, whose column j is `b` times the j-th of 1, U, Z
+    and U·Z.
     """
 
     is_prime: Signal
@@ -84,35 +87,35 @@ class PointMultiplier(wiring.Component):
             terms = zip(self.b, weights, strict=True)
             return reduce(xor, (scaled(BINARY_FIELD, b, weight) for b, weight in terms if weight))
 
-        columns = []
+        matrix = [[delayed(m, entry(each)) for each in row] for row in _weights(BINARY_ORDER)]
+        terms = []
         for j, a in enumerate(self.a):
-            entries = [delayed(m, entry(byte[j])) for byte in _weights(BINARY_ORDER)]
             common = delayed(m, multiples(BINARY_FIELD, a))
-            columns.append(delayed(m, Cat(products(m, f"times{j}", common, entries))))
+            column = products(m, f"times{j}", common, [row[j] for row in matrix])
+            terms.append(delayed(m, Cat(column)))
         addends = [delayed(m, each.as_value(), 2) for each in (self.c, self.e)]
-        total = delayed(m, reduce(xor, columns + addends), self.row_lag - 2)
+        total = delayed(m, reduce(xor, terms + addends), self.row_lag - 2)
+        expose(self, binary_matrix=matrix, binary_terms=terms)
         return delayed(m, total ^ self.binary.as_value(), self.latency - self.row_lag)
 
     def _prime(self, m: Module) -> Value:
         """Each byte is two chains of two DSPs, an adder and a reducer."""
 
-        def factors(a: Value, weights: list[int], lag: int) -> Value:
+        def entry(weights: list[int]) -> Value:
             terms = zip(self.b, weights, strict=True)
-            entry = reduce(add, (Cat(*[0] * (weight - 1), b) for b, weight in terms if weight))
-            return delayed(m, a, lag) * delayed(m, entry, lag)
+            # The weights are 1 and 2.
+            return reduce(add, (b.shift_left(weight - 1) for b, weight in terms if weight))
 
-        def chain(addend: Value, weights: list[list[int]], j: int) -> Value:
-            first = factors(self.a[j], weights[j], 1) + delayed(m, addend)
-            return delayed(m, factors(self.a[j + 1], weights[j + 1], 3) + delayed(m, first, 2))
+        def chain(addend: Value, row: list[Signal], j: int) -> Value:
+            first = delayed(m, self.a[j]) * row[j] + delayed(m, addend)
+            second = delayed(m, self.a[j + 1], 3) * delayed(m, row[j + 1], 2)
+            return delayed(m, second + delayed(m, first, 2))
 
-        sums = []
-        for i, (reducer, weights) in enumerate(
-            zip(self._reducers, _weights(PRIME_ORDER), strict=True)
-        ):
+        matrix = [[delayed(m, entry(each)) for each in row] for row in _weights(PRIME_ORDER)]
+        for i, (reducer, row) in enumerate(zip(self._reducers, matrix, strict=True)):
             m.submodules[f"reducer{i}"] = reducer
-            # Where there is a row the second chain is zero, so they need no adder.
-            total = chain(self.c[i], weights, 0) + (chain(self.e[i], weights, 2) | self.integers[i])
-            sums.append(delayed(m, total[: len(reducer.i)]))
-            m.d.comb += reducer.i.eq(sums[-1])
-        expose(self, sums=sums, reducers=self._reducers)
+            # Beside a row of the array the second chain is zero, so the two need no adder.
+            total = chain(self.c[i], row, 0) + (chain(self.e[i], row, 2) | self.integers[i])
+            m.d.comb += reducer.i.eq(delayed(m, total[: len(reducer.i)]))
+        expose(self, prime_matrix=matrix, reducers=self._reducers)
         return Cat(reducer.o for reducer in self._reducers)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -15,15 +15,16 @@ class Stepper(wiring.Component):
     """Holds the `current` job and the next. In a cycle with `steps` high, it does step `index`.
 
     A job that is given in time follows the last without a gap. One that `waits` starts at least
-    `latency` cycles after the last marked step. A step that takes a byte needs `has_input`, and
-    one that emits needs `has_room`. No other job ever pauses once it has begun.
+    `latency` cycles after the last marked step. A step that `takes` a byte needs `expects_input`
+    in the cycle before it, and one that emits needs `has_room` then. No other job ever pauses once
+    it has begun.
 
     `base` is added to each job's `party`.
     """
 
     job: Any
     base: Signal
-    has_input: Signal
+    expects_input: Signal
     has_room: Signal
     current: Any
     index: Signal
@@ -40,7 +41,7 @@ class Stepper(wiring.Component):
             {
                 "job": In(stream.Signature(self._layout)),
                 "base": In(range(geometry.party_words)),
-                "has_input": In(1),
+                "expects_input": In(1),
                 "has_room": In(1),
                 "current": Out(self._layout),
                 "index": Out(self._layout["a"].shape),
@@ -53,41 +54,43 @@ class Stepper(wiring.Component):
         m = Module()
         following: Any = Signal(self._layout)
         current, left = self.current, self.current.count
-        needs_input, needs_room, settled = Signal(), Signal(), Signal(init=1)
 
-        stalls = (needs_input & ~self.has_input) | (needs_room & ~self.has_room)
+        at_first, at_last = current.marks == Mark.FIRST, current.marks == Mark.LAST
+        marked = self.steps & ((at_first & self.first) | (at_last & self.last))
+        recent = Signal(self._latency - 2)  # fills with ones at a mark, and then runs empty
+        m.d.sync += recent.eq(Mux(marked, -1, recent >> 1))
+
+        def can_step(job: Any, waits: Value) -> Value:
+            """In the next cycle. `steps` is a register, because a whole job moves on it."""
+            lacks_input = (job.extra == Extra.INPUT) & ~self.expects_input
+            lacks_room = (job.emits | job.echoes) & ~self.has_room
+            return ~(waits & (marked | recent[0])) & ~lacks_input & ~lacks_room
+
         m.d.comb += [
             self.job.ready.eq(~self.queued | ~self.active),
-            self.steps.eq(self.active & (settled | ~current.waits) & ~stalls),
-            self.takes.eq(self.steps & needs_input),
+            self.takes.eq(self.steps & (current.extra == Extra.INPUT)),
         ]
         with m.If(~self.active | (self.steps & self.last)):
             m.d.sync += [
                 self.active.eq(self.queued),
+                self.steps.eq(self.queued & can_step(following, following.waits)),
                 self.queued.eq(0),
                 current.eq(following),
                 current.party.eq(following.party + self.base),
-                needs_input.eq(following.extra == Extra.INPUT),
-                needs_room.eq(following.emits | following.echoes),
                 self.index.eq(0),
                 self.first.eq(1),
                 self.last.eq(following.count == 1),
             ]
-        with m.Elif(self.steps):
-            m.d.sync += [
-                current.waits.eq(0),
-                left.eq(left - 1),
-                self.index.eq(self.index + Mux(current.across, SLOT, 1)),
-                self.first.eq(0),
-                self.last.eq(left == 2),
-            ]
+        with m.Else():
+            m.d.sync += self.steps.eq(can_step(current, current.waits & self.first & ~self.steps))
+            with m.If(self.steps):
+                m.d.sync += [
+                    left.eq(left - 1),
+                    self.index.eq(self.index + Mux(current.across, SLOT, 1)),
+                    self.first.eq(0),
+                    self.last.eq(left == 2),
+                ]
         with m.If(self.job.valid & self.job.ready):
             m.d.sync += [following.eq(self.job.payload), self.queued.eq(1)]
-
-        at_first, at_last = current.marks == Mark.FIRST, current.marks == Mark.LAST
-        marked = self.steps & ((at_first & self.first) | (at_last & self.last))
-        # As many ones as cycles have passed since the marked step, less one.
-        age = Signal(self._latency - 2, init=-1 % (1 << self._latency - 2))
-        m.d.sync += Cat(age, settled).eq(Mux(marked, 0, Cat(1, age)))
-        expose(self, following=following, marked=marked)
+        expose(self, following=following, recent=recent)
         return m

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.arithmetic import Multiplier
 from meds_hw.gateware.field.binary import BinaryMultiplier
+from meds_hw.gateware.field.logic import wrap
 from meds_hw.gateware.sdith.algebra.array import BINARY_FIELD
 from meds_hw.gateware.sdith.algebra.geometry import Geometry
 from meds_hw.gateware.sdith.algebra.points import PRIME_FIELD, in_field
@@ -87,11 +88,12 @@ class Factors(wiring.Component):
         if BINARY_ORDER in self._orders:
             units[BINARY_ORDER] = m.submodules.binary = BinaryMultiplier(BINARY_FIELD)
         if PRIME_ORDER in self._orders:
-            # g is below 251, so the product is within the reducer's bound for a value that is too.
             units[PRIME_ORDER] = m.submodules.prime = Multiplier(PRIME_FIELD)
-        for unit in units.values():
-            m.d.comb += [unit.a.eq(self.g), unit.b.eq(value)]
-        weighing = Signal(Tables.latency + max(unit.latency for unit in units.values()) - 4)
+        values = {BINARY_ORDER: value, PRIME_ORDER: wrap(m, PRIME_FIELD, Const(0), value)}
+        for q, unit in units.items():
+            m.d.comb += [unit.a.eq(self.g), unit.b.eq(delayed(m, values[q]))]
+        # The operands are there two cycles after x, and `weighed` is two cycles early.
+        weighing = Signal(max(unit.latency for unit in units.values()) - 1)
         m.d.sync += weighing.eq(Mux(self.takes_value, -1, weighing >> 1))
 
         roots = {BINARY_ORDER: self.position, PRIME_ORDER: PRIME_ORDER - self.position}
