@@ -35,7 +35,7 @@ class ByteSieve(wiring.Component):
     def __init__(self, limit: int, max_wanted: int) -> None:
         if not 128 < limit < 256:
             raise ValueError(f"the limit must be from 129 to 255, not {limit}")
-        self._limit = limit
+        self._limit, self._max_wanted = limit, max_wanted
         super().__init__(
             {
                 "rejects": In(1),
@@ -67,7 +67,7 @@ class ByteSieve(wiring.Component):
             sieve.o.ready.eq(self.o.ready),
         ]
 
-        tally, kept, enough = sieve.tally, Signal(len(self.wanted) + 1), Signal()
+        tally, kept, enough = sieve.tally, Signal(range(self._max_wanted + LANES)), Signal()
         plenty = enough | (kept >= self.wanted)
         ends = tally.valid & tally.end
         m.d.sync += [enough.eq(plenty), self.short.eq(ends & ~plenty)]

@@ -157,18 +157,19 @@ class Hypercube(wiring.Component):
         word, full = Signal(self._word_bits), Signal()
         index = Signal.like(job.skipped)
         closing = Signal()  # Zeros stand in for the vector that was set aside.
-        at_end = word == constants(lambda cube: cube.words - 1)
-        is_last = index == constants(lambda cube: (1 << cube.dimensions) - 1)
+        at_end, is_last = Signal(), Signal()  # of the words, and of the vectors
         aside = is_last & ~closing & self._sets_aside
         moves = self.i.valid & ~full | closing
         ends = self.i.valid & self.i.payload.last | closing & at_end
         with m.If(ends):
-            m.d.sync += [word.eq(0), full.eq(0), closing.eq(aside)]
+            m.d.sync += [word.eq(0), full.eq(0), at_end.eq(0), closing.eq(aside)]
             with m.If(~aside):
                 m.d.sync += index.eq(Mux(is_last, 0, index + 1))
+                m.d.sync += is_last.eq(index == constants(lambda cube: (1 << cube.dimensions) - 2))
         with m.Elif(moves):
             filled = at_end | aside & (word == ASIDE_WORDS - 1)
             m.d.sync += [word.eq(word + 1), full.eq(filled)]
+            m.d.sync += at_end.eq(word == constants(lambda cube: cube.words - 2))
 
         flags = ("valid", "mutes", "aside", "starts_sum", "starts_row", "ends_job")
         layout = {"word": len(word), "row": len(self.read.row)} | dict.fromkeys(flags, 1)
@@ -184,6 +185,7 @@ class Hypercube(wiring.Component):
             step.ends_job.eq(ends & is_last & ~aside),
         ]
         expose(self, word=word, full=full, index=index, closing=closing)
+        expose(self, at_end=at_end, is_last=is_last)
         return step
 
     def _pick_byte(self, m: Module) -> None:

@@ -36,8 +36,8 @@ class XofLane(wiring.Component):
     """Gives the elements that are drawn from the XOF of each string on `i`, which follows a `job`.
 
     A job is for a leaf's usual or `generous` number of blocks, and its last word on `o` is marked.
-    `short` pulses, before that word has left, if they did not make a share. A lane that is built
-    `open_ended` also takes `endless` jobs, which only `clear` ends. While `raw`, no byte is dropped.
+    `short` pulses, before that word has left, if they did not make a share. An `open_ended` lane
+    also takes `endless` jobs, which only `clear` ends. While `raw`, no byte is dropped.
 
     From the cycle after a job is taken, `i` is ready until it has a block.
     """

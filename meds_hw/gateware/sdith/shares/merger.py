@@ -11,10 +11,11 @@ from amaranth.utils import ceil_log2
 from meds_hw.gateware.counters import Tokens
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.bytewise import ByteSums
-from meds_hw.gateware.linalg.hypercube import ASIDE_WORDS, Hypercube
+from meds_hw.gateware.linalg.hypercube import Hypercube
 from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.constants import Constants
-from meds_hw.protocol import WORD_BYTES, Feature
+from meds_hw.gateware.sdith.shares.place import SharePlace
+from meds_hw.protocol import Feature
 from meds_hw.schemes.sdith.conventions import PRIME_ORDER
 from meds_hw.schemes.sdith.sets import MAX_DEPTH, SdithConfig
 
@@ -83,11 +84,9 @@ class Merger(wiring.Component):
         room = Tokens(m, 2, name="room")  # One word is gathered while another is on offer.
         slot = Signal(_SLOTS)  # one-hot, and zero once all are done
 
-        position, at_end, part = self._follow_share(m, constants, slot[-1])
-        takes = Signal()
+        place = SharePlace(m, constants, slot[-1], verifies)
         m.d.comb += [
-            takes.eq(part.witness | part.c & verifies),
-            self.given.ready.eq(slot[1] & takes),
+            self.given.ready.eq(slot[1] & place.is_given),
             self.job.ready.eq(idle),
             room.take.eq(slot[0] & room.any),
         ]
@@ -99,82 +98,59 @@ class Merger(wiring.Component):
         with m.Elif(~slot.any() & room.level.all()):
             m.d.sync += idle.eq(1)
         with m.Elif(moves):
-            m.d.sync += slot.eq(Cat(slot[-1] & ~at_end, slot))
+            m.d.sync += slot.eq(Cat(slot[-1] & ~place.is_last, slot))
 
-        # It stays for the ten cycles up to the next one, as `part` does.
+        # It stays for the ten cycles up to the next one, as `place` does.
         given = Signal(8)
         with m.If(self.given.ready & self.given.valid):
             m.d.sync += given.eq(self.given.payload)
-        step = self._read(m, constants, job, slot, moves, position, part.points)
-        step = delayed(m, step, self._latency)
-        last_hidden = (job.hidden | constants(lambda params: 256 - params.leaves)).all()
-        with m.If(step.last_leaf & takes & verifies & last_hidden & given.any()):
+        step = delayed(m, self._read(m, constants, job, slot, moves, place), self._latency - 1)
+        added = delayed(m, Mux(step.last_leaf & place.is_given, given, 0))
+        step = delayed(m, step)
+        last_hidden = ~(~job.hidden & constants(lambda params: params.leaves - 1)).any()
+        with m.If(verifies & last_hidden & added.any()):
             m.d.sync += self.spoilt.eq(1)
 
-        added = Mux(step.last_leaf & takes, given, 0)
-        step, word, aux = self._compute(m, constants, step, added, ~verifies & part.witness)
+        step, word, aux = self._compute(m, constants, step, added, ~verifies & place.is_given)
         held_aux, has_aux = Signal(8), Signal()
         with m.If(step.last_leaf):
-            m.d.sync += [held_aux.eq(Mux(verifies, given, aux)), has_aux.eq(takes)]
+            m.d.sync += [held_aux.eq(Mux(verifies, given, aux)), has_aux.eq(place.is_given)]
         self._offer(m, room, step.last, word, held_aux, has_aux)
-        expose(self, slot=slot, room=room.level)
+        expose(self, step=step, slot=slot, room=room.level, position=place.position)
         return m
-
-    def _follow_share(
-        self, m: Module, constants: Constants, advance: Value
-    ) -> tuple[Signal, Signal, Any]:
-        """The position in the share, and a cycle later whether it is the last, and its part."""
-        last = constants(lambda params: params.share_bytes - 1)
-        position, at_end = Signal(len(last)), Signal()
-        part: Any = Signal(data.StructLayout({"witness": 1, "points": 1, "c": 1}))
-        m.d.sync += at_end.eq(position == last)
-        with m.If(advance):
-            m.d.sync += position.eq(Mux(at_end, 0, position + 1))
-        with m.If(position == 0):
-            m.d.sync += [part.witness.eq(1), part.c.eq(0)]
-        with m.If(position == constants(lambda params: params.witness_bytes)):
-            m.d.sync += part.witness.eq(0)
-        with m.If(position == constants(lambda params: params.witness_bytes + params.gap)):
-            m.d.sync += part.points.eq(1)
-        with m.If(position == constants(lambda params: params.share_bytes - params.product_bytes)):
-            m.d.sync += [part.points.eq(0), part.c.eq(1)]
-        return position, at_end, part
 
     def _read(
         self,
         m: Module,
         constants: Constants,
         job: Any,
-        slot: Signal,
+        slot: Value,
         moves: Value,
-        position: Value,
-        in_points: Value,
+        place: SharePlace,
     ) -> Any:
         """Ask the lanes for the slot's byte, and say what to do with it."""
         bit = Signal(range(MAX_DEPTH))  # of a leaf's index, for this slot's party
-        point_byte = Signal(range(ASIDE_WORDS * WORD_BYTES))  # in the last leaf's a ‖ b
         step: Any = Signal(_STEP)
         with m.If(slot[1]):
-            m.d.sync += [bit.eq(constants(lambda params: params.depth - 1))]
+            m.d.sync += bit.eq(constants(lambda params: params.depth - 1))
         with m.Else():
             m.d.sync += bit.eq(Mux(step.party, bit - 1, 0))
-        with m.If(slot[-1]):
-            m.d.sync += point_byte.eq(Mux(in_points, point_byte + 1, 0))
 
         in_rows = Signal()
+        expose(self, in_rows=in_rows)
         with m.If(slot[1] & moves | slot[-1]):
             m.d.sync += in_rows.eq(slot[1])
         names_lane = bit < self._lane_bits
         top = constants(lambda params: params.depth - self._lane_bits)
         for lane, read in enumerate(self.reads):
-            has_last_leaf = lane == len(self.reads) - 1
+            aside = slot[1] & (read is self.reads[-1])  # Only the last lane has the last leaf.
             in_party = in_rows & ~(names_lane & (lane > 0))
             m.d.comb += [
-                read.en.eq(moves & (slot[0] | slot[1] & in_points & has_last_leaf) | in_party),
+                read.en.eq(slot[0] & moves | aside & place.in_points | in_party),
                 read.buffer.eq(job.buffer),
-                read.aside.eq(slot[1]),
+                read.aside.eq(aside),
                 read.row.eq(Mux(in_rows & ~names_lane, bit - self._lane_bits, top)),
-                read.position.eq(Mux(slot[1] & has_last_leaf, point_byte, position)),
+                read.position.eq(Mux(aside, place.point_byte, place.position)),
             ]
         m.d.comb += [
             step.last_leaf.eq(slot[1] & moves),

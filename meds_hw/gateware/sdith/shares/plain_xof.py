@@ -8,6 +8,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.codec.cutter import Cutter
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.streams import link
 from meds_hw.protocol import WORD_BYTES, words
@@ -17,7 +18,7 @@ XOF_JOB = data.StructLayout({"matrix": 1})
 
 
 class PlainXof(wiring.Component):
-    """Is `active` from a `job` until a `stop`, and meanwhile passes the lane's words from `i` to `o`.
+    """Is `active` from a `job` until a `stop`, and meanwhile passes words from `i` to `o`.
 
     For a `matrix` it starts each row in a new word, and gives nothing after the last row. The
     lane is to take an endless job when this `starts`, and to drop it on `clear`.
@@ -72,4 +73,5 @@ class PlainXof(wiring.Component):
             m.d.sync += [given.eq(0), complete.eq(0)]
         with m.Elif(self.o.valid & self.o.ready):
             m.d.sync += [given.eq(given + 1), complete.eq(~self.raw & (given == last))]
+        expose(self, cutter=cutter)
         return m

@@ -1,0 +1,1 @@
+"""The proofs about SDitH's own blocks."""
