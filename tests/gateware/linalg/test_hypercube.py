@@ -1,3 +1,5 @@
+# amaranth: UnusedElaboratable=no
+
 import numpy as np
 import pytest
 

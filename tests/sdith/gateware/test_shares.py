@@ -11,11 +11,14 @@ from meds_hw.model.sdith.fields import elements_of, field_of
 from meds_hw.model.sdith.hashes import xof
 from meds_hw.model.sdith.shares import draw_shares, parties, side_of, with_aux
 from meds_hw.protocol import Feature
-from meds_hw.schemes.sdith.sets import SDITH_L1_GF251, STANDARD_SETS
+from meds_hw.schemes.sdith.sets import SDITH_L1_GF251, SDITH_L5_GF256, STANDARD_SETS
 from tests.gateware.byte_strings import words
 from tests.gateware.clearing import stays_low
 from tests.harness import receive, send, simulate
 from tests.sdith.cores import GAPPED, HALVED_BINARY, SCARCE, SECOND, SMALL, WHOLE
+
+DEEP = CoreConfig([WHOLE, SDITH_L5_GF256], parallelism=2)
+"""It has no sieve, and its buffers have two banks, which makes them a cycle slower."""
 
 
 class Repetition:
@@ -106,7 +109,7 @@ def test_the_standard_sets_ask_for_their_blocks():
 
 
 @pytest.mark.parametrize(
-    ("config", "params"), [(SMALL, WHOLE), (SMALL, GAPPED), (SECOND, HALVED_BINARY)], ids=name_of
+    ("config", "params"), [(DEEP, WHOLE), (SMALL, GAPPED), (SECOND, HALVED_BINARY)], ids=name_of
 )
 def test_a_merge_runs_beside_the_next_draw(config, params):
     signed, verified = Repetition(params, 1), Repetition(params, 2, hidden=5)
