@@ -1,7 +1,7 @@
-"""The repetitions, which pass through four stages in lock step.
+"""The repetitions, which pass through three stages in lock step.
 
-In beat n, tree n is grown, the shares of repetition n − 1 are drawn, those of n − 2 are merged into
-parties and multiplied by H, and the leaves of n − 3 are committed to and hashed into h1. That late,
+In beat n, tree n is grown, and the shares of repetition n − 1 are drawn. Those of n − 2 are merged
+into parties and multiplied by H, and its leaves are committed to and hashed into h1. That late,
 because the last leaf's commitment covers aux, which the merge gives.
 """
 
@@ -21,7 +21,7 @@ from meds_hw.gateware.sdith.places import TREES
 from meds_hw.gateware.select import select
 from meds_hw.schemes.sdith.sets import MAX_DEPTH
 
-GROWING, DRAWING, MERGING, COMMITTING = range(TREES)
+GROWING, DRAWING, MERGING = STAGES = range(3)
 
 
 class Cursors:
@@ -46,10 +46,10 @@ class Beats:
     def __init__(self, p: SdithMachine, now: Cursors, draw_matrix: Callable[[], None]) -> None:
         self.p, self.path, self.now, self._draw_matrix = p, p.path, now, draw_matrix
         self.verifying = p.command(needs.verifies)
-        self._stages = Signal(TREES, name="stages")
+        self._stages = Signal(len(STAGES), name="stages")
         self.has = list(self._stages)
         """Whether each stage has a repetition in this beat."""
-        self.hidden = [now.hidden, *(Signal(MAX_DEPTH, name=f"hidden{k}") for k in (1, 2, 3))]
+        self.hidden = [now.hidden, *(Signal(MAX_DEPTH, name=f"hidden{k}") for k in STAGES[1:])]
 
     def run(self) -> None:
         p, now, has, stages = self.p, self.now, self.has, self._stages
@@ -62,20 +62,20 @@ class Beats:
         p.route(Route.MERGING)
         start = p.here()
         self._in_stage(DRAWING, lambda: self.draw_shares(generous=0))
-        self._in_stage(COMMITTING, self.commit)
+        self._in_stage(MERGING, lambda: p.step(self.commit, needs.repeats))
         self._in_stage(GROWING, self.plant)
         self._in_stage(MERGING, self.merge)
         self._in_stage(GROWING, lambda: p.issue(self.path.foremen[0].job, Chore.GROW))
         with p.when(now.is_first):
             self._draw_matrix()
         self._in_stage(MERGING, self.multiply)
-        self._in_stage(COMMITTING, self.hash_commitments)
         self._in_stage(DRAWING, self.await_shares)
         p.finish(*self.path.foremen)
         p.do(
             stages.eq(Cat(has[GROWING] & ~now.is_last, stages)),
             Cat(self.hidden[1:]).eq(Cat(self.hidden)),
             now.repetition.eq(now.repetition + 1),
+            self.path.has_aux.eq(0),
         )
         p.jump(start, when=Mux(p.command(needs.checks), 0, stages))
 
@@ -142,7 +142,7 @@ class Beats:
             with p.unless(self.verifying):
                 p.pack(Unit.PIECES)
                 p.issue(algebra.job, task=Task.COMPLETE, repetition=now.merged)
-        p.finish(self.path.mover)
+        p.do(self.path.has_aux.eq(1), once=self.path.mover.job.ready)
         job = {"repetition": now.merged, "verifies": self.verifying, "hidden": self.hidden[MERGING]}
         p.issue(algebra.job, task=Task.MULTIPLY, **job)
         p.do(
@@ -150,13 +150,16 @@ class Beats:
             now.aux.eq(now.aux + p.at.aux),
             now.offset.eq(Mux(self.verifying, now.offset + p.constant(lambda s: s.aux_bytes), 0)),
         )
+        p.step(self.hash_commitments, needs.repeats)
 
     def commit(self) -> None:
+        """A lone station first grows its tree, or it would stand waiting for aux."""
         p, now = self.p, self.now
-        p.on_every_station(Chore.COMMIT)
+        if len(self.path.foremen) > 1:
+            p.on_every_station(Chore.COMMIT)
 
         def take_hidden_commitment() -> None:
-            place = self._seeds_on(p.at.commitments_at, self.hidden[COMMITTING] << 1)
+            place = self._seeds_on(p.at.commitments_at, self.hidden[MERGING] << 1)
             p.store("heap", place, p.at.digest, origin=now.commitment)
             p.do(now.commitment.eq(now.commitment + p.at.digest))
 
@@ -165,8 +168,10 @@ class Beats:
     def hash_commitments(self) -> None:
         """A station that has begun to grow a tree has made its commitments."""
         p, foremen = self.p, self.path.foremen
-        p.finish(self.path.mover)
-        with p.unless(self.has[GROWING]):
-            p.finish(foremen[0])
-        first = delayed(p.m, self.now.repetition == COMMITTING)
+        if len(foremen) == 1:
+            p.on_every_station(Chore.COMMIT)
+        else:
+            with p.unless(self.has[GROWING]):
+                p.finish(foremen[0])
+        first = delayed(p.m, self.now.repetition == MERGING)
         p.issue(foremen[-1].job, Mux(first, Chore.FIRST_CHUNK, Chore.CHUNK))

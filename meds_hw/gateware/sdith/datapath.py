@@ -50,6 +50,8 @@ class SdithDatapath:
         self.config: SdithConfig = engine.config
         self.constant = Constants(m, self.config.sets, index)
         self.route = Signal(Route, name="route")
+        self.has_aux = Signal(name="has_aux")
+        """That of the repetition which is being committed to."""
         self.shares = self._add("shares", Shares(self.config))
         self.algebra = self._add("algebra", Algebra(self.config))
         self.foremen: list[Foreman] = []
@@ -119,6 +121,7 @@ class SdithDatapath:
             wiring.connect(m, station.reader, heap.readers[number])
             wiring.connect(m, station.writer, heap.writers[number])
             m.d.comb += [foreman.station_idle.eq(station.idle), foreman.verifies.eq(verifying)]
+            m.d.comb += foreman.has_aux.eq(self.has_aux)
             for name in write.signature.members:
                 m.d.comb += getattr(foreman.hidden, name).eq(getattr(write, name))
         link(m, self._engine.fields, self.stations[-1].message)

@@ -82,11 +82,6 @@ class SdithMachine(Program):
         self.finish(self.path.mover)
         self.pulse(shares.xof_stop)
 
-    def hash(self, chore: Chore) -> None:
-        """One hash on the main station, and the wait for it."""
-        self.issue(self.path.foremen[-1].job, chore)
-        self.finish(self.path.foremen[-1])
-
     def on_every_station(self, chore: Chore) -> None:
         for foreman in reversed(self.path.foremen):
             self.issue(foreman.job, chore)

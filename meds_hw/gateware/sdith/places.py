@@ -6,7 +6,7 @@ from meds_hw.protocol import words
 from meds_hw.schemes.sdith.sets import SdithSet
 
 TREES = 4
-"""A tree is grown in one beat, gives its shares in the next, and is committed to two later."""
+"""A tree is needed for three beats. A fourth place makes counting them simple."""
 
 
 class HeapMap:

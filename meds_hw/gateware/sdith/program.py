@@ -4,7 +4,7 @@ Nothing here branches on a secret.
 """
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from amaranth import Mux
@@ -40,7 +40,7 @@ class SdithSteps:
         p.step(lambda: p.move("command", "scratch", at.public_key), needs.takes_public_key)
         p.step(lambda: p.move("command", "scratch", at.secret_key), needs.takes_secret_key)
         p.step(self.compute_transcript, needs.evaluates)
-        p.step(lambda: p.hash(Chore.ANSWER), needs.hashes_message)
+        p.step(self.hash_message, needs.hashes_message)
         p.step(self.compare_h2, needs.verifies)
         p.step(self.answer, needs.answers)
         p.finish(self.path.mover)
@@ -70,7 +70,9 @@ class SdithSteps:
         p.step(self.take_seed, needs.commits)
         p.step(self.take_signature, needs.verifies)
         Beats(p, self.now, self.load_matrix).run()
-        p.hash(Mux(p.command(needs.checks), Chore.KEY, Chore.LAST_CHUNK))
+        main = self.path.foremen[-1]
+        p.issue(main.job, Mux(p.command(needs.checks), Chore.KEY, Chore.LAST_CHUNK))
+        p.finish(main)
         self.draw_challenge()
         p.route(Route.EVALUATING)
         self.for_each_repetition(self.evaluate, self.point_bytes, p.command(needs.checks))
@@ -138,6 +140,23 @@ class SdithSteps:
 
     # After the message
 
+    def hash_message(self) -> None:
+        p, foreman = self.p, self.path.foremen[-1]
+        p.issue(foreman.job, Chore.ANSWER)
+        p.step(self.collect_alpha_and_beta, needs.answers)
+        p.finish(foreman)
+
+    def collect_alpha_and_beta(self) -> None:
+        """Out of the transcript, while that is hashed."""
+        p, at, now = self.p, self.at, self.now
+        p.route(Route.ANSWERING)
+        stride = p.constant(lambda params: params.transcript_bytes // params.tau)
+        of_beta = delayed(p.m, now.offset + self.point_bytes)
+        for target, offset in ((at.alpha_at, now.offset), (at.beta_at, of_beta)):
+            p.pack(Unit.BYTES, self.all_points, target=target, fills=at.points)
+            read = partial(p.read_bytes, at.transcript_at, self.point_bytes, offset)
+            self.for_each_repetition(read, stride)
+
     def compare_h2(self) -> None:
         p = self.p
         both = p.source("heap") | p.source("scratch")
@@ -157,14 +176,6 @@ class SdithSteps:
         source = delayed(p.m, Mux(hides_last, 0, p.source("heap")))
         job = {"origin": now.aux, "to_host": 1, "short": 1, "ends": now.is_last}
         self.for_each_repetition(lambda: p.move(source, "packer", at.aux, **job), 0)
-
-        p.route(Route.ANSWERING)
-        stride = p.constant(lambda params: params.transcript_bytes // params.tau)
-        for offset in (now.offset, delayed(p.m, now.offset + self.point_bytes)):  # α, then β
-            p.pack(Unit.BYTES, self.all_points, to_host=1)
-            self.for_each_repetition(
-                lambda offset=offset: p.read_bytes(at.transcript_at, self.point_bytes, offset),
-                stride,
-            )
+        p.give(at.alpha_at, p.size(lambda at: 2 * at.points))
         p.finish(*self.path.foremen)
         p.give(at.paths_at, p.size(lambda at: at.aux_at - at.paths_at))

@@ -44,10 +44,12 @@ class Foreman(wiring.Component):
 
     `job.ready` returns once all their results are in the heap. `hidden` writes its table of the
     hidden leaves. The first station grows the trees, and the last has all the single hashes.
+    COMMIT waits at the last leaf until it `has_aux`.
     """
 
     select: Signal
     verifies: Signal
+    has_aux: Signal
     hidden: Any
     job: Any
     hashes: Any
@@ -61,6 +63,7 @@ class Foreman(wiring.Component):
             {
                 "select": In(range(len(sets))),
                 "verifies": In(1),
+                "has_aux": In(1),
                 "hidden": self._table.signature.members["write"],
                 "job": In(stream.Signature(Chore)),
                 "hashes": Out(stream.Signature(hash_job(depth))),
@@ -90,6 +93,7 @@ class Foreman(wiring.Component):
         self._ancestor, self._side = way[1:], way[0]
         self._last_leaf = constant(lambda params: params.leaves - 1)
 
+        self._waits = Signal(name="waits")
         chores = {Chore.COMMIT: self._commit, Chore.OPEN: self._open}
         chores |= {Chore.GROW: self._grow} if self._number == 0 else {}
         moments = ("begin", "prepare", "advance")
@@ -124,9 +128,10 @@ class Foreman(wiring.Component):
                 m.next = "prepare"
             with m.State("prepare"):
                 m.d.comb += self._at["prepare"].eq(1)
-                m.next = "offer"
                 with m.If(self._skips):
                     m.next = "advance"
+                with m.Elif(~self._waits):
+                    m.next = "offer"
             with m.State("offer"):
                 m.d.comb += self.hashes.valid.eq(1)
                 with m.If(self.hashes.ready):
@@ -180,6 +185,7 @@ class Foreman(wiring.Component):
         ]
         m.d.comb += [
             self._skips.eq(self.verifies & (job.index == self._hidden)),
+            self._waits.eq((job.index == self._last_leaf) & ~self.has_aux),
             self._ends.eq(job.index == by_leaves(lambda leaves, _: leaves[-1])),
         ]
         with m.If(self._at["begin"]):
