@@ -109,7 +109,7 @@ class HashStation(wiring.Component):
             sponge.job.payload.words.eq(Mux(parks, most, self._size(lambda at: at.digest))),
         ]
         takers = [(gatherer.job, 1), (sponge.job, 1), (outputs.i, ~parks)]
-        quiet = outputs.empty & self.writer.job.ready
+        quiet = outputs.empty & self.writer.idle
         if self._main:
             long_hash = self._hash_chunks(m, sponge, gatherer.sources["chunk"])
             takers.append((long_hash.job, is_long))
@@ -246,11 +246,11 @@ class HashStation(wiring.Component):
         share_scrub(m, self.scrub, outputs)
         link(m, sponge.o, self.writer.i)
         second = Signal()
-        m.d.sync += second.eq(second ^ (writing.valid & writing.ready))
+        m.d.sync += second.eq(second ^ writing.valid)
         m.d.comb += [
             outputs.i.payload.eq(Cat(job.left, job.right)),
-            outputs.o.ready.eq(writing.ready & second),
-            writing.valid.eq(outputs.o.valid),
+            outputs.o.ready.eq(self.writer.idle & second),
+            writing.valid.eq(outputs.o.valid & self.writer.idle),
             writing.payload.slot.eq(outputs.o.payload[second]),
             writing.payload.count.eq(self._size(lambda at: at.seed)),
         ]
