@@ -13,7 +13,7 @@ from amaranth import Cat, Mux, Signal, Value
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.sdith import needs
 from meds_hw.gateware.sdith.algebra import Task
-from meds_hw.gateware.sdith.datapath import Route
+from meds_hw.gateware.sdith.datapath import ByteRoute
 from meds_hw.gateware.sdith.hashing import Chore
 from meds_hw.gateware.sdith.machine import SdithMachine
 from meds_hw.gateware.sdith.packer import Unit
@@ -59,7 +59,7 @@ class Beats:
             now.aux.eq(p.at.aux_at),
             now.commitment.eq(p.at.hidden_commitments_at),
         )
-        p.route(Route.MERGING)
+        p.route(ByteRoute.MERGING)
         start = p.here()
         self._in_stage(DRAWING, lambda: self.draw_shares(generous=0))
         self._in_stage(MERGING, lambda: p.step(self.commit, needs.repeats))

@@ -28,7 +28,7 @@ from meds_hw.schemes.sdith.conventions import VALUE_TAPE_ELEMENTS
 from meds_hw.schemes.sdith.sets import SdithConfig, SdithSet
 
 
-class Route(enum.Enum, shape=3):
+class ByteRoute(enum.Enum, shape=3):
     """Where single bytes go."""
 
     MERGING = 0
@@ -49,7 +49,7 @@ class SdithDatapath:
         self._m, self._index, self._engine = m, index, engine
         self.config: SdithConfig = engine.config
         self.constant = Constants(m, self.config.sets, index)
-        self.route = Signal(Route, name="route")
+        self.route = Signal(ByteRoute, name="route")
         self.has_aux = Signal(name="has_aux")
         """That of the repetition which is being committed to."""
         self.shares = self._add("shares", Shares(self.config))
@@ -162,7 +162,7 @@ class SdithDatapath:
 
     def _add_bytes(self) -> None:
         m, sets, packed = self._m, self.config.sets, self.mover.packer.bytes
-        drawing = self.route == Route.DRAWING
+        drawing = self.route == ByteRoute.DRAWING
         longest = max(params.tau * params.points_bytes for params in sets)
         tape = ElementTape(max(longest, VALUE_TAPE_ELEMENTS * self.has(needs.makes_key)))
         self.tape = self._add("tape", tape)
@@ -172,7 +172,7 @@ class SdithDatapath:
             stream.Signature(8).create(path=(name,)) for name in ("others", "read", "sampled")
         )
         choose(m, drawing, tape.o, others, packed)
-        choose(m, self.route == Route.EVALUATING, read, sampled, self.algebra.i)
+        choose(m, self.route == ByteRoute.EVALUATING, read, sampled, self.algebra.i)
         if self.has(needs.makes_key):
             self.support = self._add("support", SupportSampler(sets))
             link(m, tape.o, self.support.i)
@@ -184,6 +184,6 @@ class SdithDatapath:
             )
             self.bytes = self._add("bytes", reader)
             wiring.connect(m, reader.reader, self.heap.readers[len(self.stations) + 1])
-            link(m, reader.o, self.shares.given, self.route == Route.MERGING)
+            link(m, reader.o, self.shares.given, self.route == ByteRoute.MERGING)
             link(m, reader.o, read)
-            choose(m, self.route == Route.ANSWERING, reader.o, self.shares.aux, others)
+            choose(m, self.route == ByteRoute.ANSWERING, reader.o, self.shares.aux, others)

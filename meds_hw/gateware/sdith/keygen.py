@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from meds_hw.gateware.sdith import needs
 from meds_hw.gateware.sdith.algebra import Task
-from meds_hw.gateware.sdith.datapath import Route
+from meds_hw.gateware.sdith.datapath import ByteRoute
 from meds_hw.gateware.sdith.machine import SdithMachine
 from meds_hw.gateware.sdith.packer import Unit
 from meds_hw.gateware.sdith.places import heap_map
@@ -24,13 +24,13 @@ def make_key(p: SdithMachine) -> None:
     with p.xof():
         p.step(lambda: p.move("command", "xof", p.at.seed), lambda command: command.takes)
         p.step(lambda: p.move("entropy", "xof", p.at.seed), needs.seals_key)
-        p.route(Route.DRAWING)
+        p.route(ByteRoute.DRAWING)
         _draw_support(p)
         p.pulse(path.support.play.valid, once=path.support.job.ready)
         p.issue(path.algebra.job, task=Task.WITNESS)
         seed_bytes = p.constant(lambda params: params.seed_size)
         p.pack(Unit.BYTES, seed_bytes, target=p.at.key_at, fills=p.at.seed)
-    p.route(Route.NOWHERE)
+    p.route(ByteRoute.NOWHERE)
     draw_matrix(p)
 
     p.issue(path.algebra.job, task=Task.SYNDROME)

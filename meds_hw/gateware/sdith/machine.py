@@ -8,7 +8,7 @@ from amaranth import Module
 
 from meds_hw.gateware.program.commands import Commands
 from meds_hw.gateware.program.sequencer import Program
-from meds_hw.gateware.sdith.datapath import Route, SdithDatapath
+from meds_hw.gateware.sdith.datapath import ByteRoute, SdithDatapath
 from meds_hw.gateware.sdith.hashing import Chore
 from meds_hw.gateware.sdith.packer import Unit
 from meds_hw.gateware.sdith.places import HeapMap, heap_map
@@ -34,7 +34,7 @@ class SdithMachine(Program):
         super().__init__(commands)
         self.m, self.path, self.control, self.constant = m, path, control, path.constant
         self.at = _Sizes(self.size)
-        self._routes = {route: (path.route.eq(route),) for route in Route}
+        self._routes = {route: (path.route.eq(route),) for route in ByteRoute}
 
     def size(self, of: Callable[[HeapMap], int]) -> Any:
         return self.constant(lambda params: of(heap_map(params)))
@@ -43,7 +43,7 @@ class SdithMachine(Program):
         """Wait for these blocks' jobs."""
         self.wait(*(block.job.ready for block in blocks))
 
-    def route(self, route: Route) -> None:
+    def route(self, route: ByteRoute) -> None:
         self._until(1, self._routes[route])
 
     def source(self, name: str) -> int:

@@ -13,7 +13,7 @@ from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.sdith import needs
 from meds_hw.gateware.sdith.algebra import Task
 from meds_hw.gateware.sdith.beats import Beats, Cursors
-from meds_hw.gateware.sdith.datapath import Route
+from meds_hw.gateware.sdith.datapath import ByteRoute
 from meds_hw.gateware.sdith.hashing import Chore
 from meds_hw.gateware.sdith.keygen import draw_matrix, make_key
 from meds_hw.gateware.sdith.machine import SdithMachine
@@ -74,7 +74,7 @@ class SdithSteps:
         p.issue(main.job, Mux(p.command(needs.checks), Chore.KEY, Chore.LAST_CHUNK))
         p.finish(main)
         self.draw_challenge()
-        p.route(Route.EVALUATING)
+        p.route(ByteRoute.EVALUATING)
         self.for_each_repetition(self.evaluate, self.point_bytes, p.command(needs.checks))
         p.finish(self.path.algebra, self.path.mover)
 
@@ -113,7 +113,7 @@ class SdithSteps:
         is_prime = p.constant(lambda params: params.is_prime)
         p.do(tape.raw.eq(~is_prime))
         with p.xof(at.h1_at, at.digest):
-            p.route(Route.DRAWING)
+            p.route(ByteRoute.DRAWING)
             for target in (at.r_at, at.epsilon_at):
                 with p.when(is_prime):
                     p.issue(tape.draw, count=self.all_points, chunk=chunk)
@@ -149,7 +149,7 @@ class SdithSteps:
     def collect_alpha_and_beta(self) -> None:
         """Out of the transcript, while that is hashed."""
         p, at, now = self.p, self.at, self.now
-        p.route(Route.ANSWERING)
+        p.route(ByteRoute.ANSWERING)
         stride = p.constant(lambda params: params.transcript_bytes // params.tau)
         of_beta = delayed(p.m, now.offset + self.point_bytes)
         for target, offset in ((at.alpha_at, now.offset), (at.beta_at, of_beta)):
