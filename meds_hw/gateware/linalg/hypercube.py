@@ -70,7 +70,7 @@ class Hypercube(wiring.Component):
     read: Any
 
     def __init__(self, cubes: Sequence[Cube], *, sets_aside: bool = False) -> None:
-        primes = {cube.prime for cube in cubes} - {None}
+        primes = {cube.prime for cube in cubes if cube.prime is not None}
         if not cubes or len(primes) > 1:
             raise ValueError("a hypercube is built for at least one cube, and at most one prime")
         self._cubes, self._sets_aside, self._prime = cubes, sets_aside, min(primes, default=None)
@@ -106,7 +106,8 @@ class Hypercube(wiring.Component):
         constants = Constants(m, self._cubes, self.select)
         sums = ByteSums(m, self._prime, constants(lambda cube: int(cube.prime is not None)))
 
-        job, idle = Signal(self.job.payload.shape()), Signal(init=1)
+        job: Any = Signal(self.job.payload.shape())
+        idle = Signal(init=1)
         m.d.comb += self.job.ready.eq(idle)
         with m.If(idle):
             m.d.sync += [job.eq(self.job.payload), idle.eq(~self.job.valid)]
@@ -198,7 +199,8 @@ class Hypercube(wiring.Component):
 def _added(m: Module, sums: ByteSums, early: Value, mutes: Value, late: Value) -> Value:
     """`early`, unless `mutes`, plus the `late` of a cycle later. The sum is a cycle after that."""
     lanes = []
-    for a, b in zip(_WORD(early), _WORD(late), strict=True):
+    for lane in range(_WORD.length):
+        a, b = early.word_select(lane, 8), late.word_select(lane, 8)
         operand = delayed(m, Mux(mutes, 0, a))
         carrying = delayed(m, Mux(mutes | ~sums.modular, 0, a))
         lanes.append(sums.reduced(delayed(m, sums.unreduced(operand, carrying, b))))
