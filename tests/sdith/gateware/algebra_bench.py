@@ -15,7 +15,7 @@ from tests.harness import send, simulate
 LANES = 9
 
 
-class Bench:
+class AlgebraBench:
     """Bytes are random, so that in GF(251) some are 251 or more. `cycles` is by task."""
 
     def __init__(self, config, params, *, stall=0.0, seed=0):

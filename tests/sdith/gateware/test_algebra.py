@@ -9,7 +9,7 @@ from meds_hw.gateware.sdith.algebra import Task
 from meds_hw.protocol import Feature
 from meds_hw.schemes.sdith import SDITH_L1_GF251, STANDARD_SETS
 from tests.sdith.cores import GAPPED, HALVED, HALVED_BINARY, SECOND, SMALL, WHOLE, WHOLE_PRIME
-from tests.sdith.gateware.algebra_bench import Bench, generates, judges, signs, verifies
+from tests.sdith.gateware.algebra_bench import AlgebraBench, generates, judges, signs, verifies
 
 LEAST = replace(WHOLE_PRIME, name="least", m=2, k=1, w=1, tau=2)
 """Its jobs are the shortest, so a result is read soonest after it is written."""
@@ -50,7 +50,7 @@ def name_of(value):
     ids=name_of,
 )
 def test_tasks_match_the_model_under_stalls(config, params, scenario):
-    Bench(config, params, stall=0.4).run(scenario)
+    AlgebraBench(config, params, stall=0.4).run(scenario)
 
 
 def test_every_polynomial_is_zero_at_zero():
@@ -62,25 +62,29 @@ def test_every_polynomial_is_zero_at_zero():
         r[0, 1], r[0, 2] = 0, [251, 0, 251, 0]
         await bench.evaluate(await bench.store(), r)
 
-    Bench(*alone(params, Feature.SIGN)).run(scenario)
+    AlgebraBench(*alone(params, Feature.SIGN)).run(scenario)
 
 
 @slow
 def test_a_reader_that_lags_far_behind_loses_nothing():
-    Bench(SMALL, GAPPED, stall=0.9).run(verifies)
+    AlgebraBench(SMALL, GAPPED, stall=0.9).run(verifies)
 
 
 @slow
 @pytest.mark.parametrize("scenario", [signs, verifies, generates])
 def test_time_does_not_depend_on_data(scenario):
-    first, second = (Bench(SECOND, WHOLE_PRIME, seed=seed).run(scenario) for seed in range(2))
+    first, second = (
+        AlgebraBench(SECOND, WHOLE_PRIME, seed=seed).run(scenario) for seed in range(2)
+    )
     assert first == second
 
 
 @slow
 def test_a_standard_set_keeps_its_pace():
     fast = CoreConfig(STANDARD_SETS, parallelism=4)
-    cycles = Bench(fast, SDITH_L1_GF251).run(signs) | Bench(fast, SDITH_L1_GF251).run(generates)
+    cycles = AlgebraBench(fast, SDITH_L1_GF251).run(signs) | AlgebraBench(fast, SDITH_L1_GF251).run(
+        generates
+    )
     assert cycles[Task.COMPLETE] <= 400
     assert cycles[Task.MULTIPLY] <= 2_100
     assert cycles[Task.EVALUATE] <= 1_300

@@ -12,7 +12,7 @@ from meds_hw.gateware.codec.skid import SkidBuffer
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.sequencer import Label
-from meds_hw.gateware.sdith.algebra.datapath import Datapath
+from meds_hw.gateware.sdith.algebra.datapath import JobRunner
 from meds_hw.gateware.sdith.algebra.geometry import PARTY_WORD, Geometry
 from meds_hw.gateware.sdith.algebra.keys import Keys
 from meds_hw.gateware.sdith.algebra.repetitions import Repetitions
@@ -23,6 +23,9 @@ from meds_hw.gateware.select import select
 from meds_hw.gateware.storage.scrub import SCRUB, share_scrub
 from meds_hw.protocol import WORD_BYTES, Feature
 from meds_hw.schemes.sdith.sets import MAX_DEPTH, SdithConfig
+
+_Writers = dict[tuple[Task, ...], Callable[[], None]]
+"""What adds each piece of the program, by the tasks that it serves."""
 
 
 class Algebra(wiring.Component):
@@ -67,7 +70,7 @@ class Algebra(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m, geometry = Module(), self._geometry
-        m.submodules.datapath = datapath = Datapath(geometry)
+        m.submodules.datapath = datapath = JobRunner(geometry)
         m.submodules.intake = intake = SkidBuffer(8)
         share_scrub(m, self.scrub, datapath)
         wiring.connect(m, wiring.flipped(self.i), intake.i)
@@ -76,8 +79,6 @@ class Algebra(wiring.Component):
         wiring.connect(m, datapath.o, wiring.flipped(self.o))
 
         job: Any = Signal(self.job.payload.shape())
-        with m.If(self.job.valid & self.job.ready):
-            m.d.sync += [job.eq(self.job.payload), self.busy.eq(1)]
         chosen = delayed(m, self.select)
         script = Script(m, geometry, chosen, datapath)
         is_prime = script.of_set(lambda params: int(params.is_prime))
@@ -95,7 +96,7 @@ class Algebra(wiring.Component):
             intake.o.ready.eq(datapath.takes_byte),
         ]
 
-        tasks: dict[tuple[Task, ...], Callable[[], None]] = {}
+        tasks: _Writers = {}
         if geometry.has_parties:
             tasks |= self._repetitions(m, script, job, chosen)
         if geometry.does(Feature.KEYGEN):
@@ -112,6 +113,11 @@ class Algebra(wiring.Component):
             keys = Keys(script, factors, intake.o.valid)
             tasks |= {(Task.WITNESS,): keys.witness, (Task.SYNDROME,): keys.syndrome}
 
+        self._dispatch(m, script, job, tasks)
+        expose(self, datapath=datapath)
+        return m
+
+    def _dispatch(self, m: Module, script: Script, job: Any, tasks: _Writers) -> None:
         program, done = script.program, Label()
         start = program.here()
         program.wait(self.busy)
@@ -120,15 +126,13 @@ class Algebra(wiring.Component):
                 write()
                 program.jump(done)
         program.here(done)
-        program.do(self.busy.eq(0), once=datapath.idle)
+        program.do(self.busy.eq(0), once=script.datapath.idle)
         program.jump(start)
         program.build(m)
-        expose(self, datapath=datapath)
-        return m
+        with m.If(self.job.valid & self.job.ready):
+            m.d.sync += [job.eq(self.job.payload), self.busy.eq(1)]
 
-    def _repetitions(
-        self, m: Module, script: Script, job: Any, chosen: Value
-    ) -> dict[tuple[Task, ...], Callable[[], None]]:
+    def _repetitions(self, m: Module, script: Script, job: Any, chosen: Value) -> _Writers:
         geometry = self._geometry
         signs = geometry.does(Feature.SIGN)
         verifies = job.verifies if signs else Const(1)

@@ -21,7 +21,7 @@ from meds_hw.gateware.sdith.algebra.geometry import (
 from meds_hw.gateware.sdith.algebra.jobs import Columns, job_layout
 from meds_hw.gateware.sdith.algebra.points import PointMultiplier
 from meds_hw.gateware.sdith.algebra.stepper import Stepper
-from meds_hw.gateware.sdith.algebra.stores import READ_LATENCY, MatrixStore, PartyStore
+from meds_hw.gateware.sdith.algebra.stores import READ_LATENCY, ParityStore, PartyStore
 from meds_hw.gateware.sdith.algebra.tables import Tables
 from meds_hw.gateware.select import select
 from meds_hw.gateware.storage.fifo import Fifo
@@ -37,7 +37,7 @@ _EFFECTS = ("drains", "writes", "tests", "keeps", "emits", "extra", "echoes", "s
 _QUEUE_DEPTH = 32
 
 
-class Datapath(wiring.Component):
+class JobRunner(wiring.Component):
     """Runs each `job`, as `jobs.py` describes it. A step can read a result `latency` steps old.
 
     `offsets` has each lane's o. `nonzero` says which points of a register were not zero in some
@@ -62,7 +62,7 @@ class Datapath(wiring.Component):
 
     def __init__(self, geometry: Geometry) -> None:
         self._geometry = geometry
-        self.parties, self.matrix = PartyStore(geometry), MatrixStore(geometry)
+        self.parties, self.matrix = PartyStore(geometry), ParityStore(geometry)
         self.tables = Tables(geometry)
         rows = ROWS if geometry.has_parties else 1
         self._array = ByteArray(geometry.orders, rows, geometry.columns, geometry.terms)

@@ -18,10 +18,10 @@ BANK_DEPTH = 1024
 REGISTERS = BANK_DEPTH
 
 SLOT = 16
-"""A *slot* is so many registers, which hold one quantity for each `Row`."""
+"""A *slot* is so many registers, which hold one quantity for each `SlotRow`."""
 
 
-class Row(IntEnum):
+class SlotRow(IntEnum):
     """The places in a slot. The first `ROWS` are also the rows of the array."""
 
     EXTRA = 0
@@ -35,9 +35,9 @@ class Row(IntEnum):
     EPSILON = KNOWN + 2
 
 
-ROWS = int(Row.KNOWN)
+ROWS = int(SlotRow.KNOWN)
 ROW_LANES = (PLAIN_LANE, *range(MAX_DEPTH))
-"""The lanes of a party word that the rows from `Row.PLAIN` on work for."""
+"""The lanes of a party word that the rows from `SlotRow.PLAIN` on work for."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The tasks of signing and verifying, as jobs for the datapath.
 
 Nothing interlocks: a result is read only after a wait, or after jobs that are known to take
-`Datapath.latency` steps, of which a drain has `ROWS`.
+`JobRunner.latency` steps, of which a drain has `ROWS`.
 """
 
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from amaranth import Cat, Const, Mux, Value
 
 from meds_hw.gateware.delay import delayed
-from meds_hw.gateware.sdith.algebra.geometry import ROWS, SLOT, Row
+from meds_hw.gateware.sdith.algebra.geometry import ROWS, SLOT, SlotRow
 from meds_hw.gateware.sdith.algebra.jobs import Columns, Extra, Mark
 from meds_hw.gateware.sdith.algebra.script import Script
 from meds_hw.protocol import Feature
@@ -85,19 +85,21 @@ class Repetitions:
             self._start_v()
             self._fetch_points(0, _A)
             self._fetch_points(1, _B, marks=Mark.LAST)
-            v = self._at(self._v, Row.PLAIN)
-            script.run(a=_A + Row.PLAIN, b=_B + Row.PLAIN, c=v, d=v, waits=1, marks=Mark.FIRST)
-        groups, v = script.of_set(self._geometry.groups), self._at(self._first_v, Row.PLAIN)
+            v = self._at(self._v, SlotRow.PLAIN)
+            script.run(
+                a=_A + SlotRow.PLAIN, b=_B + SlotRow.PLAIN, c=v, d=v, waits=1, marks=Mark.FIRST
+            )
+        groups, v = script.of_set(self._geometry.groups), self._at(self._first_v, SlotRow.PLAIN)
         self._emit(groups, a=v, scalar=1, ends=1, waits=1)
 
     def evaluate(self) -> None:
         """Serves CHECK too."""
-        self._load(self._alpha, Row.R, marks=Mark.FIRST)
-        self._load(self._alpha, Row.EPSILON, waits=1)
+        self._load(self._alpha, SlotRow.R, marks=Mark.FIRST)
+        self._load(self._alpha, SlotRow.EPSILON, waits=1)
         if self._geometry.does(Feature.VERIFY):
             with self._program.when(self._verifies):
-                self._load(self._alpha, Row.KNOWN, echoes=1)
-                self._load(self._beta, Row.KNOWN, echoes=1)
+                self._load(self._alpha, SlotRow.KNOWN, echoes=1)
+                self._load(self._beta, SlotRow.KNOWN, echoes=1)
         with self._each_round():
             self._first_powers()
             self._broadcast()
@@ -114,7 +116,7 @@ class Repetitions:
         """A register of the broadcast. Asking again gives the same object, which costs no logic."""
         return self._places.setdefault((id(slot), id(row)), _in_slot(slot, row))
 
-    def _load(self, slot: Value, row: Row, echoes: int = 0, **order: Any) -> None:
+    def _load(self, slot: Value, row: SlotRow, echoes: int = 0, **order: Any) -> None:
         with self._each_round():
             self._script.line_up(self._width, extra=Extra.INPUT, echoes=echoes)
             self._script.run(drains=1, d=self._at(slot, row), **order)
@@ -132,11 +134,11 @@ class Repetitions:
 
     def _start_v(self) -> None:
         with self._program.when(self._is_first_half):
-            self._fetch_points(2, self._at(self._v, Row.EXTRA), self._script.minus_one)
+            self._fetch_points(2, self._at(self._v, SlotRow.EXTRA), self._script.minus_one)
 
     def _first_powers(self) -> None:
         """Double the known powers until they fill the pipeline. The copies fill the waits."""
-        run, r = self._script.run, self._at(self._alpha, Row.R)
+        run, r = self._script.run, self._at(self._alpha, SlotRow.R)
 
         def extend(known: int, wanted: int) -> None:
             first, factor = _POWERS + 1, _POWERS + known
@@ -156,16 +158,16 @@ class Repetitions:
         """Evaluate S and F, P, and Q, each as a row times the powers, and finish the round."""
         script, run, at = self._script, self._script.run, self._at
         after_s, stride = self._geometry.after_s, _POWERS + script.datapath.latency
-        epsilon, f = at(self._alpha, Row.EPSILON), at(self._beta, Row.EXTRA)
-        plain = Mux(self._verifies, Row.KNOWN, Row.PLAIN)
+        epsilon, f = at(self._alpha, SlotRow.EPSILON), at(self._beta, SlotRow.EXTRA)
+        plain = Mux(self._verifies, SlotRow.KNOWN, SlotRow.PLAIN)
         alpha, beta = at(self._alpha, plain), at(self._beta, plain)
-        v, product = at(self._v, Row.PLAIN), at(self._v, Row.KNOWN)
+        v, product = at(self._v, SlotRow.PLAIN), at(self._v, SlotRow.KNOWN)
 
         def polynomial(count: Any, start: Any, **fields: Any) -> None:
             run(count, a=_POWERS, party=script.of_round(start), shares=1, closes=1, **fields)
 
         def add_to_v(slot: int, factor: Value, **order: Any) -> None:
-            run(ROWS - Row.PLAIN, a=slot + Row.PLAIN, b=factor, c=v, d=v, **order)
+            run(ROWS - SlotRow.PLAIN, a=slot + SlotRow.PLAIN, b=factor, c=v, d=v, **order)
 
         long, short = script.of_set(lambda p: p.n + 1), script.of_set(lambda p: p.u + 1)
         # Each power is made from an earlier one, just in time.
@@ -179,7 +181,7 @@ class Repetitions:
         run(a=f, b=epsilon, d=f)
         add_to_v(_A, beta)
         polynomial(short, lambda p, half, _: after_s(p) + half * p.u, offsets=1)
-        run(ROWS, drains=1, c=_A, d=at(self._alpha, Row.EXTRA))
+        run(ROWS, drains=1, c=_A, d=at(self._alpha, SlotRow.EXTRA))
         add_to_v(_P, f, marks=Mark.FIRST)
         run(a=alpha, b=beta, c=product, reads_c=~self._is_first_half, d=product)
         add_to_v(_B, alpha, waits=1, marks=Mark.FIRST)
@@ -187,7 +189,7 @@ class Repetitions:
     def _judge(self) -> None:
         """The slots of v lack the term −o·α·β, so a sound key has Σ α·β there."""
         script = self._script
-        v, product = (self._at(self._first_v, row) for row in (Row.PLAIN, Row.KNOWN))
+        v, product = (self._at(self._first_v, row) for row in (SlotRow.PLAIN, SlotRow.KNOWN))
         groups = script.of_set(self._geometry.groups)
         script.run(groups, across=1, a=v, scalar=script.minus_one, c=product, tests=1, waits=1)
 
@@ -196,15 +198,15 @@ class Repetitions:
         script, m = self._script, self._script.m
         if self._geometry.does(Feature.SIGN):
             with self._program.unless(self._verifies):
-                self._emit(self._first_v, a=_BROADCAST + Row.PLAIN, scalar=1)
+                self._emit(self._first_v, a=_BROADCAST + SlotRow.PLAIN, scalar=1)
         party, is_last = script.block[:3], script.is_last_block(lambda p: p.depth)
         side = delayed(m, self._sides.bit_select(party, 1))
         with script.each(script.block, is_last):
             self._emit(
                 script.of_set(lambda p: (2 * p.d + 1) * self._geometry.groups(p)),
-                a=delayed(m, party + Row.PARTIES) | _BROADCAST,
+                a=delayed(m, party + SlotRow.PARTIES) | _BROADCAST,
                 scalar=Mux(side, script.minus_one, 1),
-                c=_BROADCAST + Row.KNOWN,
+                c=_BROADCAST + SlotRow.KNOWN,
                 reads_c=side,
                 ends=is_last,
                 waits=1,

@@ -9,7 +9,7 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.program.sequencer import Program
-from meds_hw.gateware.sdith.algebra.datapath import Datapath
+from meds_hw.gateware.sdith.algebra.datapath import JobRunner
 from meds_hw.gateware.sdith.algebra.geometry import Geometry
 from meds_hw.gateware.sdith.algebra.jobs import Columns
 from meds_hw.schemes.sdith.conventions import PRIME_ORDER
@@ -17,13 +17,13 @@ from meds_hw.schemes.sdith.sets import MAX_DEPTH, SdithSet
 
 
 class Script:
-    """A `Program` that gives jobs to a `Datapath`, and the counters of its loops.
+    """A `Program` that gives jobs to a `JobRunner`, and the counters of its loops.
 
     `number` counts rounds or halves, and `block` counts anything else. Both are zero outside their
     loops. Values that follow them may lag a cycle, which the jump at a loop's end makes up for.
     """
 
-    def __init__(self, m: Module, geometry: Geometry, select: Value, datapath: Datapath) -> None:
+    def __init__(self, m: Module, geometry: Geometry, select: Value, datapath: JobRunner) -> None:
         self.m, self.geometry, self.datapath, self.program = m, geometry, datapath, Program()
         sets = geometry.sets
         self.number = Signal(range(max(2, *map(geometry.rounds, sets))))

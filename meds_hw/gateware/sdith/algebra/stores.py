@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -16,10 +16,12 @@ from meds_hw.protocol import WORD_BYTES, words
 
 READ_LATENCY = 4
 """The cycles from an address to its word, in either memory."""
+_RAM_DEPTH = 8 * BANK_DEPTH
+"""The parties fill much of the chip's block RAM, so the choice among its banks takes two cycles."""
 
 
 class PartyStore(wiring.Component):
-    """Party words, which are written in order. `word` is the one at `address`.
+    """Party words, which are written in order. `word` is the one at an earlier `address`.
 
     A `job` moves the place for writing to `base` + `offset`, and takes `count` words from `i`,
     which may be none. Words also come from the array, which gives a party at a time: each cycle
@@ -59,21 +61,17 @@ class PartyStore(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m, job = Module(), self.job
         depth = self._geometry.party_words
-        m.submodules.ram = ram = Ram(PARTY_WORD, depth, block=True, bank_depth=BANK_DEPTH)
-        share_scrub(m, self.scrub, ram)
         cursor, left, taking = Signal(range(depth)), Signal.like(job.payload.count), Signal()
 
         taken = taking & self.i.valid
+        writes = taken | self.storing
+        written = Mux(taking, self.i.payload, self._transposed(m))
         m.d.comb += [
             job.ready.eq(~taking),
             self.i.ready.eq(taking),
-            ram.write.en.eq(taken | self.storing),
-            ram.write.addr.eq(cursor),
-            ram.write.data.eq(Mux(taking, self.i.payload, self._transposed(m))),
-            ram.read.addr.eq(self.address),
-            self.word.eq(delayed(m, ram.read.data.as_value(), READ_LATENCY - ram.latency)),
+            self.word.eq(self._memory(m, writes, cursor, written)),
         ]
-        with m.If(ram.write.en):
+        with m.If(writes):
             m.d.sync += cursor.eq(cursor + 1)
         with m.If(taken):
             m.d.sync += [left.eq(left - 1), taking.eq(left != 1)]
@@ -84,6 +82,22 @@ class PartyStore(wiring.Component):
                 taking.eq(job.payload.count.any()),
             ]
         return m
+
+    def _memory(self, m: Module, writes: Value, cursor: Value, written: Value) -> Value:
+        depth, bits, found = self._geometry.party_words, (_RAM_DEPTH - 1).bit_length(), []
+        for index, start in enumerate(range(0, depth, _RAM_DEPTH)):
+            size = min(depth - start, _RAM_DEPTH)
+            ram = Ram(PARTY_WORD.size, size, block=True, bank_depth=BANK_DEPTH)
+            m.submodules[f"ram{index}"] = ram
+            share_scrub(m, self.scrub, ram)
+            m.d.comb += [
+                ram.write.en.eq(writes & (cursor[bits:] == index)),
+                ram.write.addr.eq(cursor),
+                ram.write.data.eq(written),
+                ram.read.addr.eq(self.address),
+            ]
+            found.append(delayed(m, ram.read.data, READ_LATENCY - ram.latency))
+        return select(delayed(m, self.address[bits:], READ_LATENCY), found)
 
     def _transposed(self, m: Module) -> Any:
         kept: Any = {lane: Signal(self._geometry.register) for lane in ROW_LANES}
@@ -97,7 +111,7 @@ class PartyStore(wiring.Component):
         return Cat(select(column, list(kept[lane])) for lane in sorted(kept))
 
 
-class MatrixStore(wiring.Component):
+class ParityStore(wiring.Component):
     """The rows of H and then y, as they come on `i`, each in whole words.
 
     It reads down a *block* of as many columns as the array has, a row per clock, from the last
