@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.codec.joiner import piece_layout
 from meds_hw.gateware.codec.skid import SkidBuffer
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.select import lowest_bit, select_one_hot
 
 
@@ -65,4 +66,5 @@ class Gatherer(wiring.Component):
                 m.d.sync += ends.eq(self.job.payload.ends)
         with m.Elif(at_end & buffer.i.ready):
             go_on_with(later)
+        expose(self, buffer=buffer, current=current, later=later, ends=ends)
         return m

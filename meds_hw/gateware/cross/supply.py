@@ -13,6 +13,7 @@ from meds_hw.gateware.cross.code import Code
 from meds_hw.gateware.cross.recipes import Recipe, Use, recipes
 from meds_hw.gateware.cross.rounds.payloads import masks_layout
 from meds_hw.gateware.cross.shape import CrossShape
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.select import lowest_bit, select, select_one_hot
 from meds_hw.gateware.storage.fifo import Fifo
@@ -106,6 +107,7 @@ class Supply(wiring.Component):
             self.bad_key.eq(of_s & sampler.padded),
             self.bad_response.eq(of_y & sampler.padded | of_v & bad_v),
         ]
+        expose(self, sampler=sampler)
         return m
 
     def _give_jobs(self, m: Module, constant: Constants, sampler: Any, moduli: list[int]) -> None:

@@ -9,6 +9,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from meds_hw.gateware.delay import delayed
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.select import lowest_bit, select, select_one_hot
 from meds_hw.gateware.storage.fifo import Fifo
 from meds_hw.gateware.storage.ram import Ram
@@ -106,6 +107,7 @@ class Heap(wiring.Component):
             share_scrub(m, self.scrub, *tier)
         self._read(m)
         self._write(m)
+        expose(self, tiers=self._tiers)
         return m
 
     def _split(self, address: Value) -> tuple[Value, Value, Value]:
@@ -135,9 +137,11 @@ class Heap(wiring.Component):
             picks.append(delayed(m, Mux(wanted, select(late_way, words), 0)))
         word = delayed(m, reduce(or_, picks))
 
+        queues = []
         for k, (reader, cursor) in enumerate(zip(self.readers, cursors, strict=True)):
             queue = Fifo(reader.o.payload.shape(), 16, lag=1 + _READ_LATENCY)
             m.submodules[f"queue{k}"] = queue
+            queues.append(queue)
             share_scrub(m, self.scrub, queue)
             wiring.connect(m, queue.o, wiring.flipped(reader.o))
             m.d.comb += [
@@ -145,13 +149,14 @@ class Heap(wiring.Component):
                 queue.i.valid.eq(turns[-1][k]),
                 queue.i.payload.eq(Cat(word, ends)),
             ]
+        expose(self, read_turn=turn, read_cursors=cursors, queues=queues)
 
     def _write(self, m: Module) -> None:
         turn, wants = Signal(len(self.writers), init=1), Signal(len(self.writers))
-        addresses = []
+        cursors = []
         for k, writer in enumerate(self.writers):
             cursor = _Cursor(m, writer, self.last_word, turn[k] & wants[k])
-            addresses.append(cursor.address)
+            cursors.append(cursor)
             m.d.sync += writer.written.eq(turn[k] & wants[k] & cursor.final)
             m.d.sync += writer.note.eq(cursor.job.note)
             m.d.comb += [
@@ -163,7 +168,7 @@ class Heap(wiring.Component):
         with m.If(wants.any() & ~(turn & wants).any()):
             m.d.sync += turn.eq(lowest_bit(wants))
 
-        way, row, tier = self._split(delayed(m, select_one_hot(turn, addresses)))
+        way, row, tier = self._split(delayed(m, select_one_hot(turn, [c.address for c in cursors])))
         word = delayed(m, select_one_hot(turn, [Value.cast(w.i.payload) for w in self.writers]))
         for number, banks in enumerate(self._tiers):
             for index, bank in enumerate(banks):
@@ -172,6 +177,7 @@ class Heap(wiring.Component):
                     bank.write.addr.eq(row),
                     Value.cast(bank.write.data).eq(word),
                 ]
+        expose(self, write_turn=turn, write_cursors=cursors)
 
 
 class _Cursor:
@@ -198,3 +204,4 @@ class _Cursor:
                 m.d.sync += at_last_slot.eq(job.count == 2)
         with m.Elif(step):
             m.d.sync += [word.eq(word + 1), at_last_word.eq(word + 1 == last_word)]
+        expose(self, at_last_word=at_last_word, at_last_slot=at_last_slot)

@@ -16,6 +16,7 @@ from meds_hw.gateware.keccak.jobs import Jobs
 from meds_hw.gateware.keccak.modes import SHAKE128, SHAKE256
 from meds_hw.gateware.keccak.sponge import Sponge
 from meds_hw.gateware.payloads import BEAT
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.select import select
 from meds_hw.gateware.storage.fifo import Fifo
@@ -140,6 +141,7 @@ class Station(wiring.Component):
             ),
         ]
         m.d.sync += self.idle.eq(~holds & ~self.job.valid & outputs.empty & outputs.o.ready)
+        expose(self, sponge=sponge, gatherer=gatherer)
         return m
 
     def _feed(self, m: Module, job: Any, sponge: Sponge) -> Gatherer:

@@ -14,6 +14,7 @@ from meds_hw.gateware.cross.rounds.payloads import WORK_LAG, work_layout
 from meds_hw.gateware.cross.shape import CrossShape
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.arithmetic import Multiplier, Subtractor
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.storage.fifo import Fifo
 from meds_hw.gateware.storage.scratch import Scratch
@@ -94,6 +95,7 @@ class Committer(wiring.Component):
                 unit.b.eq(Mux(subtracts, exponent, 0)),
             ]
             results.append(unit.o)
+        expose(self, secret=secret)
         return results
 
     def _give_v(self, m: Module, constant: Constants, lifted_v: list[Value]) -> Fifo:
@@ -110,6 +112,7 @@ class Committer(wiring.Component):
         ]
         link(m, queue.o, suffix.i)
         pack(m, shape, constant, suffix.o, self.v, lambda p: p.z_bits, lambda p: p.m)
+        expose(self, v_queue=queue)
         return queue
 
     def _give_syndrome(self, m: Module, constant: Constants, lifted_v: list[Value]) -> Fifo:
@@ -145,6 +148,7 @@ class Committer(wiring.Component):
             lambda p: p.p_bits,
             lambda p: p.n - p.k,
         )
+        expose(self, units=units, word_queue=queue)
         return queue
 
     def _announce(self, m: Module) -> Fifo:
@@ -161,4 +165,5 @@ class Committer(wiring.Component):
             m.d.sync += announced.eq(1)
         with m.If(syndrome.valid & syndrome.ready & syndrome.payload.last):
             m.d.sync += announced.eq(0)
+        expose(self, rounds=rounds)
         return rounds

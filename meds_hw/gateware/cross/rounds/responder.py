@@ -13,6 +13,7 @@ from meds_hw.gateware.cross.rounds.payloads import WORK_LAG, work_layout
 from meds_hw.gateware.cross.shape import CrossShape
 from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.field.arithmetic import MultiplyAdder
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.select import select
 from meds_hw.gateware.storage.fifo import Fifo
@@ -81,4 +82,5 @@ class Responder(wiring.Component):
             self.y.payload.last.eq(queue.o.payload.ends),
         ]
         pack(m, shape, constant, queue.o, self.y, lambda p: p.p_bits, lambda p: p.n)
+        expose(self, units=units, queue=queue)
         return m
