@@ -12,8 +12,8 @@ from meds_hw.gateware.delay import delayed
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.schemes.cross.conventions import QUARTERS
 
-CHUNK_BITS = 5
-"""A chunk has 32 rounds. Smaller ones would need more waits, and larger ones start later."""
+CHUNK_BITS = 6
+"""A chunk has 64 rounds. Smaller ones would need more waits, and larger ones start later."""
 
 TASK_LATENCY = 1 + NUMBER_LATENCY
 
