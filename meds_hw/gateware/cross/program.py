@@ -160,6 +160,7 @@ class CrossSteps:
     def check(self) -> None:
         p, check = self.p, self.path.check_sweep
         if check is self.path.sweep:
+            p.wait(self.path.seed_walk.job.ready)  # The cmt1 go first, for their hash is long.
             self.start_check()
         self.finish_committing(check)
         p.read(slots.COMMITMENT_DIGEST, DIGEST, "check", "scratch", at=CLAIMED_COMMITMENT)

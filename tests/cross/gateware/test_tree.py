@@ -5,6 +5,7 @@ import pytest
 from amaranth import Module, Signal
 
 from meds_hw.gateware.cross.tree import Tree, leaf_place, places, root_place
+from meds_hw.gateware.cross.tree.courses import CHUNK_BITS
 from meds_hw.gateware.cross.tree.numbers import rightmost_numbers
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.model.cross.tree import ROOT, published_nodes, shape_of
@@ -18,6 +19,8 @@ from meds_hw.schemes.cross.bounds import longest_cover
 from tests.cross.cores import BRIEF, DEEP, SMALL, UNEVEN, WIDE
 from tests.cross.places import place_of_each_node
 from tests.harness import receive, send, simulate
+
+CHUNK = 1 << CHUNK_BITS
 
 
 def with_rounds(t, w):
@@ -149,8 +152,8 @@ def test_a_standard_tree_starts_early_ends_soon_and_seldom_waits():
     hidden = challenge(params, 3)
     beats, when = run(list(STANDARD_SETS), params, hidden, sparse=False)
     check(params, hidden, False, beats)
-    assert any(beat.rounds for beat in beats["down"][:25])
-    assert sum(beat.rounds == params.t for beat in beats["up"]) <= 40
+    assert any(beat.rounds for beat in beats["down"][: CHUNK // 2 + 9])
+    assert sum(beat.rounds == params.t for beat in beats["up"]) <= CHUNK + 8
     for name in "down", "up":
         assert 5 * sum(beat.waits for beat in beats[name]) <= len(beats[name])
     assert when["last bit"] <= 2.5 * params.t + 8
