@@ -98,7 +98,7 @@ class Solver(wiring.Component):
         entries = Signal(g.scalars, reset_less=True)
         earlier = Mux(delayed(m, now.half, ENTRIES_LATENCY - 1), entries.as_value(), 0)
         m.d.sync += entries.eq(self.picked.as_value() ^ earlier)
-        entry = select(delayed(m, now.bank), list(entries))
+        entry = select(delayed(m, now.bank), [entries[bank] for bank in range(g.banks)])
 
         noted = self._recall(m, now, pivot, chosen, entry)
         scalars = self._scalars(m, now, entries, entry)
