@@ -10,6 +10,7 @@ from meds_hw.gateware.codec.slices import groups
 from meds_hw.gateware.cross import needs
 from meds_hw.gateware.cross.rounds.payloads import masks_layout, work_layout
 from meds_hw.gateware.cross.shape import CrossShape, is_paired, store_entries
+from meds_hw.gateware.probes import expose
 from meds_hw.gateware.program.constants import Constants
 from meds_hw.gateware.storage.heap import BANK_DEPTH, Heap
 from meds_hw.gateware.storage.scrub import SCRUB, Lifetime, share_scrub, using
@@ -85,6 +86,7 @@ class RoundStore(wiring.Component):
         ]
         for port, reader in zip(self.readers, heap.readers, strict=True):
             self._recall(m, constant, port, reader)
+        expose(self, heap=heap)
         return m
 
     def _halves(self, masks: Any) -> tuple[Value, Value]:
