@@ -15,7 +15,7 @@ from meds_hw.model.cross.hashes import xof
 from meds_hw.model.cross.keys import key_seeds
 from meds_hw.model.cross.tree import ROOT, grow_seeds, shape_of
 from meds_hw.model.sampling import values_below
-from meds_hw.protocol import WORD_BYTES, Feature, Opcode
+from meds_hw.protocol import Feature, Opcode
 from meds_hw.schemes.cross import CROSS_RSDPG_128_FAST, SCHEME
 from tests.cross.cores import BRIEF, DEEP, SMALL, UNEVEN
 from tests.schemes.examples import Example
@@ -87,20 +87,15 @@ def test_keys_that_drop_the_same_candidates_have_one_trace(core, params, opcode)
 
 
 def test_so_do_their_commitments_to_one_seeds_rounds(core, params):
-    """Every v differs. The message's tail is held back, so no challenge is drawn."""
+    """Every v differs. So do the challenges, and the traces end before the first is drawn."""
     examples = [Example(params, 0, key_number) for key_number in key_numbers(params)]
-    cycles, traces = duration(core, examples[0], Opcode.SIGN), set()
+    whole, rest = (duration(core, examples[0], op) for op in (Opcode.SIGN, Opcode.SIGN_PRECOMPUTED))
+    assert whole - rest > whole / 2, "the rounds must have run"
+    traces = set()
     for example in examples:
         core.pulse("wipe")
-        core.wait_idle()
-        with core.recording() as recorded:
-            core.send(example.command(Opcode.SIGN, raw_seed=True)[:-WORD_BYTES], last=False)
-            assert core.run(cycles) is None
-        core.abort()
-        traces.add(bytes(recorded))
+        traces.add(trace(core, example.command(Opcode.SIGN, raw_seed=True))[: whole - rest])
     assert len(traces) == 1
-    last_change = max(i for i in range(1, len(recorded)) if recorded[i] != recorded[i - 1])
-    assert last_change > cycles / 3, "the rounds must have run"
 
 
 @pytest.mark.parametrize("params", [BRIEF, pytest.param(DEEP, marks=pytest.mark.slow)], ids=name_of)
