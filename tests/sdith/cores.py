@@ -37,7 +37,7 @@ SECOND = CoreConfig([WHOLE_PRIME, HALVED_BINARY, HALVED, SCARCE], parallelism=4)
 TINY_SETS = tuple(dict.fromkeys(SMALL.sets + SECOND.sets))
 PRIME_SETS = tuple(params for params in TINY_SETS if params.is_prime)
 
-LEAST = SdithSet("least", q=251, seed_size=16, m=2, k=1, w=1, d=1, t=1, tau=1, depth=3)
+LEAST = SdithSet("least", q=251, seed_size=16, m=2, k=1, w=1, d=1, t=1, tau=2, depth=3)
 FULL = SdithSet("full", q=256, seed_size=24, m=256, k=255, w=156, d=1, t=4, tau=2, depth=7)
 """Every byte is a position, and the syndrome is one element."""
 MANY = SdithSet("many", q=251, seed_size=32, m=494, k=1, w=2, d=2, t=4, tau=34, depth=5)

@@ -88,6 +88,7 @@ def test_the_page_s_core_file_states_a_tiny_set():
         ({"m": 400, "k": 283}, "k must be at most 282"),
         ({"m": 400, "w": 158}, "w must be at most 156"),
         ({"t": 5}, "t must be at most 4"),
+        ({"tau": 1}, "tau must be at least 2"),
         ({"tau": 35}, "tau must be at most 34"),
     ],
 )

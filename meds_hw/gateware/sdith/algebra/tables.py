@@ -91,7 +91,10 @@ class Factors(wiring.Component):
             units[PRIME_ORDER] = m.submodules.prime = Multiplier(PRIME_FIELD)
         values = {BINARY_ORDER: value, PRIME_ORDER: wrap(m, PRIME_FIELD, Const(0), value)}
         for q, unit in units.items():
-            m.d.comb += [unit.a.eq(self.g), unit.b.eq(delayed(m, values[q]))]
+            # Kept out of the DSP, which may have only two LUTs before it.
+            operand = Signal(8, reset_less=True, attrs={"keep": 1})
+            m.d.sync += operand.eq(values[q])
+            m.d.comb += [unit.a.eq(self.g), unit.b.eq(operand)]
         # The operands are there two cycles after x, and `weighed` is two cycles early.
         weighing = Signal(max(unit.latency for unit in units.values()) - 1)
         m.d.sync += weighing.eq(Mux(self.takes_value, -1, weighing >> 1))
