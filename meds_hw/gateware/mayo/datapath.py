@@ -1,6 +1,6 @@
 """The engine's blocks, and the wires between them."""
 
-from functools import reduce
+from functools import partial, reduce
 from operator import or_, xor
 from typing import Any
 
@@ -8,6 +8,7 @@ from amaranth import Cat, Module, Mux, ResetInserter, Signal
 from amaranth.lib import stream, wiring
 
 from meds_hw.gateware.aes import CounterStream
+from meds_hw.gateware.blocks import add_block
 from meds_hw.gateware.codec.cutter import Cutter
 from meds_hw.gateware.codec.pump import Pump
 from meds_hw.gateware.delay import delayed
@@ -44,7 +45,8 @@ class MayoDatapath:
     """
 
     def __init__(self, m: Module, engine: Any, index: Signal) -> None:
-        self._m, self._index, self._engine = m, index, engine
+        self._m, self._engine = m, engine
+        self._add = partial(add_block, m, index, engine.scrub)
         self.shape = MayoShape(engine.config)
         self.constant = Constants(m, engine.config.sets, index)
         self.attempt = Signal(range(MAX_ATTEMPTS), name="attempt")
@@ -60,14 +62,6 @@ class MayoDatapath:
         self._add_store()
         self._feed_array()
         self._add_pump()
-
-    def _add(self, name: str, block: Any) -> Any:
-        self._m.submodules[name] = block
-        if "select" in block.signature.members:
-            self._m.d.comb += block.select.eq(self._index)
-        if "scrub" in block.signature.members:
-            share_scrub(self._m, self._engine.scrub, block)
-        return block
 
     def _add_hashes(self) -> None:
         m, shape = self._m, self.shape

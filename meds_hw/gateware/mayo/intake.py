@@ -87,7 +87,7 @@ class Intake(wiring.Component):
 
         busy = Signal()
         self._to_store(m, job, piece, has_piece & (job.cut == Cut.VECTORS))
-        self._to_table(m, piece, has_piece & (job.cut == Cut.OIL), ends_record, busy)
+        self._to_table(m, piece, has_piece & (job.cut == Cut.OIL), ends_record)
         m.d.comb += self.job.ready.eq(~busy)
         m.d.sync += busy.eq(self._cutting | request.valid | has_piece | self._assembling)
         with m.If(~busy):
@@ -151,7 +151,7 @@ class Intake(wiring.Component):
         with m.If(store.en):
             m.d.sync += job.address.eq(job.address + 1)
 
-    def _to_table(self, m: Module, piece: Signal, arrives: Any, ends_row: Any, busy: Any) -> None:
+    def _to_table(self, m: Module, piece: Signal, arrives: Any, ends_row: Any) -> None:
         shape, table = self._shape, self.table
         row, group = Signal(range(shape.page)), Signal(range(shape.pages + 1))
         m.d.comb += [table.en.eq(arrives), table.data.eq(piece)]

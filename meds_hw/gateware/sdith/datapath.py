@@ -1,11 +1,13 @@
 """The engine's blocks, and the wires between them."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from amaranth import Module, Signal, Value
 from amaranth.lib import enum, stream, wiring
 
+from meds_hw.gateware.blocks import add_block
 from meds_hw.gateware.codec.difference import Difference
 from meds_hw.gateware.codec.pump import PUMPED
 from meds_hw.gateware.program.commands import CommandTest
@@ -21,7 +23,7 @@ from meds_hw.gateware.sdith.support import SupportSampler
 from meds_hw.gateware.sdith.tape import ElementTape
 from meds_hw.gateware.storage.heap import Heap
 from meds_hw.gateware.storage.scratch import Scratch
-from meds_hw.gateware.storage.scrub import Lifetime, share_scrub, using
+from meds_hw.gateware.storage.scrub import Lifetime, using
 from meds_hw.gateware.streams import choose, link
 from meds_hw.protocol import WORD_BYTES, Command, Feature
 from meds_hw.schemes.sdith.conventions import VALUE_TAPE_ELEMENTS
@@ -46,7 +48,8 @@ class SdithDatapath:
     """Adds the blocks to `m`. All seeds, hashes and parts of a signature meet in the heap."""
 
     def __init__(self, m: Module, engine: Any, index: Signal, verifying: Value) -> None:
-        self._m, self._index, self._engine = m, index, engine
+        self._m, self._engine = m, engine
+        self._add = partial(add_block, m, index, engine.scrub)
         self.config: SdithConfig = engine.config
         self.constant = Constants(m, self.config.sets, index)
         self.route = Signal(ByteRoute, name="route")
@@ -71,14 +74,6 @@ class SdithDatapath:
 
     def largest(self, of: Callable[[HeapMap], int]) -> int:
         return max(of(heap_map(params)) for params in self.config.sets)
-
-    def _add(self, name: str, block: Any) -> Any:
-        self._m.submodules[name] = block
-        if "select" in block.signature.members:
-            self._m.d.comb += block.select.eq(self._index)
-        if "scrub" in block.signature.members:
-            share_scrub(self._m, self._engine.scrub, block)
-        return block
 
     def _add_memories(self, readers: int, writers: int) -> None:
         """The scratch memory has the resident key, and behind it a verifier's copy of h2."""
