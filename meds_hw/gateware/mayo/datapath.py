@@ -137,7 +137,7 @@ class MayoDatapath:
             store.write.data.eq(Mux(from_array, delayed(m, self.array.word), intake.store.data)),
         ]
         if shape.has(needs.gives_vectors):
-            most = max(max(p.k, p.o * (p.o + 1) // 2) for p in shape.config.sets)
+            most = max(max(p.k, p.p3_entries) for p in shape.config.sets)
             self.packer = self._add("packer", VectorPacker(word_bits, most))
             link(m, store.o, self.packer.i)
             self._sources["packer"] = self.packer.o

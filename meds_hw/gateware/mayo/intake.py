@@ -42,7 +42,7 @@ class Intake(wiring.Component):
         job = {
             "cut": Cut,
             "aligned": 1,
-            "records": range(max(max(p.v, p.k * p.o, p.o * (p.o + 1) // 2) for p in sets) + 1),
+            "records": range(max(max(p.v, p.k * p.o, p.p3_entries) for p in sets) + 1),
             "length": range(max(2 * g.elements, 4 * PIECE) + 1),
             "pieces": range(max(2 * g.stripes, 4, shape.pages) + 1),
             "address": range(shape.store_depth),

@@ -43,9 +43,9 @@ class MayoMachine(Program):
 
     # Short values
 
-    def move(self, source: str, sinks: str | tuple[str, ...], count: Any, **job: Any) -> None:
-        pump, sinks = self.path.pump, (sinks,) if isinstance(sinks, str) else sinks
-        chosen = sum(1 << list(pump.sinks).index(name) for name in sinks)
+    def move(self, source: str, sink: str, count: Any, **job: Any) -> None:
+        pump = self.path.pump
+        chosen = 1 << list(pump.sinks).index(sink)
         sources = 1 << list(pump.sources).index(source)
         self.issue(pump.job, sources=sources, sinks=chosen, count=count, **job)
 

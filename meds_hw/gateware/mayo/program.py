@@ -17,13 +17,8 @@ from meds_hw.gateware.mayo.seed_map import (
 )
 from meds_hw.gateware.mayo.shape import PIECE
 from meds_hw.protocol import FRESH_BYTES, Feature, PacketField, words
-from meds_hw.schemes.mayo.sets import MayoSet
 
 KEY_AND_IV = 2 * AES_WORDS
-
-
-def _p3_entries(params: MayoSet) -> int:
-    return params.o * (params.o + 1) // 2
 
 
 class MayoSteps:
@@ -75,7 +70,7 @@ class MayoSteps:
         p.sweep("P1 with oil", "P2 with oil")
         p.fold("P3")
         p.read(PUBLIC_SEED, "results", AES_WORDS)
-        p.give_vectors(_p3_entries, lambda s: s.m, self.shape.key_at)
+        p.give_vectors(lambda s: s.p3_entries, lambda s: s.m, self.shape.key_at)
         p.step(
             lambda: p.read(SECRET_KEY, "results", p.salt),
             lambda c: PacketField.SECRET_KEY in c.gives,
@@ -89,7 +84,7 @@ class MayoSteps:
     def take_p3(self) -> None:
         p = self.p
         p.finish(self.path.pump)
-        p.cut_vectors(_p3_entries, lambda s: s.m, lambda s: s.m, self.shape.key_at)
+        p.cut_vectors(lambda s: s.p3_entries, lambda s: s.m, lambda s: s.m, self.shape.key_at)
         p.finish(self.path.intake)
 
     # What signing and verifying share

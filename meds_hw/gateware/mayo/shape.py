@@ -145,6 +145,6 @@ class Places:
             y + self.words, self.column_sums.end, self.oil_pairs.end, self.oil_vectors.end
         )
 
-        self.p3_words = o * (o + 1) // 2 * self.words
+        self.p3_words = params.p3_entries * self.words
         self.oil_words, self.u_words = o * self.vector_words, params.v * o * self.words
         self.u_at = shape.key_at + self.oil_words

@@ -151,7 +151,7 @@ class SdithDatapath:
             absorbed.payload.size.eq(WORD_BYTES),
             absorbed.payload.last.eq(text.payload.last & self.mover.ends),
             text.ready.eq(absorbed.ready),
-            packer.short_bytes.eq(self.constant(lambda p: (p.aux_bytes - 1) % WORD_BYTES + 1)),
+            packer.short_bytes.eq(self.constant(lambda p: heap_map(p).aux_tail)),
         ]
         wiring.connect(m, self.algebra.o, packer.pieces)
 

@@ -1,6 +1,6 @@
 """What the program can ask of the datapath."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -49,10 +49,10 @@ class SdithMachine(Program):
     def source(self, name: str) -> int:
         return 1 << list(self.path.mover.pump.sources).index(name)
 
-    def move(self, sources: Any, sinks: str | Sequence[str], count: Any, **job: Any) -> None:
+    def move(self, sources: Any, sink: str, count: Any, **job: Any) -> None:
         """`sources` is a name, or else bits from `source`. A string ends unless `ends` says not."""
-        mover, sinks = self.path.mover, [sinks] if isinstance(sinks, str) else sinks
-        chosen = sum(1 << list(mover.pump.sinks).index(name) for name in sinks)
+        mover = self.path.mover
+        chosen = 1 << list(mover.pump.sinks).index(sink)
         sources = self.source(sources) if isinstance(sources, str) else sources
         self.issue(mover.job, sources=sources, sinks=chosen, count=count, **{"ends": 1} | job)
 

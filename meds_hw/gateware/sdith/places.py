@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from meds_hw.protocol import words
+from meds_hw.protocol import WORD_BYTES, words
 from meds_hw.schemes.sdith.sets import SdithSet
 
 TREES = 4
@@ -22,6 +22,10 @@ class HeapMap:
         self.points = words(tau * params.points_bytes)
         self.path, self.tree = params.depth * self.seed, params.leaves * self.seed
         self.transcript = words(params.transcript_bytes)
+        self.aux_tail, self.transcript_tail = (
+            (size - 1) % WORD_BYTES + 1 for size in (params.aux_bytes, params.transcript_bytes)
+        )
+        """The bytes in the last word of each."""
 
         self.key_at = self._next(self.secret_key)
         self.syndrome_at, self.witness_at = self.key_at + self.seed, self.key_at + self.public_key

@@ -109,7 +109,7 @@ class MayoSet(SchemeSet):
         return {
             PacketField.PUBLIC_KEY: {
                 "public seed": PUBLIC_SEED_BYTES,
-                "P3": self.o * (self.o + 1) // 2 * self.vector_bytes,
+                "P3": self.p3_entries * self.vector_bytes,
             },
             PacketField.SECRET_KEY: {"secret key": self.salt_bytes},
             PacketField.SIGNATURE: {
@@ -130,6 +130,10 @@ class MayoSet(SchemeSet):
     def vector_bytes(self) -> int:
         """The length of an m-vector."""
         return packed_bytes(self.m)
+
+    @property
+    def p3_entries(self) -> int:
+        return self.o * (self.o + 1) // 2
 
     @property
     def label_count(self) -> int:

@@ -196,8 +196,8 @@ class HashStation(wiring.Component):
         prefix, numbers, tail = Signal(2), Signal(16 * INDEX_BYTES), Signal(range(WORD_BYTES + 1))
         prefixes = {Text.NODE: HashPrefix.TREE, Text.ANSWER: HashPrefix.H2, Text.KEY: HashPrefix.H1}
         tails = {
-            Text.LAST_LEAF: self._constant(lambda params: _tail(params.aux_bytes)),
-            Text.ANSWER: self._constant(lambda params: _tail(params.transcript_bytes)),
+            Text.LAST_LEAF: self._size(lambda at: at.aux_tail),
+            Text.ANSWER: self._size(lambda at: at.transcript_tail),
         }
         with m.If(gatherer.job.ready):
             m.d.sync += [
@@ -255,11 +255,6 @@ class HashStation(wiring.Component):
             writing.payload.count.eq(self._size(lambda at: at.seed)),
         ]
         return outputs
-
-
-def _tail(size: int) -> int:
-    """The bytes in a string's last word."""
-    return (size - 1) % WORD_BYTES + 1
 
 
 def _offer(m: Module, source: Any, valid: Any, word: Any, size: Any, last: Any) -> None:
